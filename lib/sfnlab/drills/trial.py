@@ -2,7 +2,8 @@
 
 import json
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -15,6 +16,12 @@ from sfnlab.workshop.execution import Execution
 # `until` looks after each of these. An hour outlasts every retry, and is far short of a timeout.
 GAPS = ("0s", "10s", "110s", "8m", "50m")
 DELIVERY_ATTEMPTS = 3
+# Long enough for every delivery of a message that its function refuses.
+REDELIVERIES = "10m"
+# How long a function keeps the vendors' secret.
+SECRET_CACHE = "61s"
+DOWN_SECONDS = 30 * 24 * 3600  # until the drill brings the vendor back
+DONE, DECLINED = {"seconds": 0}, {"seconds": 60, "outcome": "FAILED"}
 
 T = TypeVar("T")
 
@@ -50,6 +57,29 @@ class Trial:
         self.requests.append(request)
         return request
 
+    def order(
+        self, payment: dict[str, Any], fulfilment: dict[str, Any], **fields: Any
+    ) -> "Request":
+        """Sends an order, with a plan for each half. Its first vendor finishes at once."""
+        self.pipeline_with("order")
+        request = self.request(seconds=0)
+        request.plan("payment", **payment)
+        request.plan("fulfilment", **fulfilment)
+        return request.send(order=True, **fields)
+
+    @contextmanager
+    def secret_changed(self, change: Callable[[str], str]) -> Iterator[None]:
+        """Every request reads the vendors' secret, so await `alone` first."""
+        pipeline = self.pipeline_with("vendors secret")
+        secrets = pipeline.lab.client("secretsmanager")
+        secret = {"SecretId": pipeline.outputs["VendorsSecretArn"]}
+        whole = secrets.get_secret_value(**secret)["SecretString"]
+        secrets.put_secret_value(**secret, SecretString=change(whole))
+        try:
+            yield
+        finally:
+            secrets.put_secret_value(**secret, SecretString=whole)
+
     def pipeline_with(self, part: str) -> Pipeline:
         if not isinstance(self.deployment, Pipeline):
             raise DrillFailed(f"It has no {part} to drill.")
@@ -80,6 +110,8 @@ class Request:
     fields: dict[str, Any] = field(default_factory=dict)
     is_approved: bool = False
     redrives: int = 0
+    reruns: list[str] = field(default_factory=list)
+    """The executions that were started by hand."""
 
     @property
     def vendor(self) -> Vendor:
@@ -120,6 +152,15 @@ class Request:
             if status == "RUNNING":
                 self.trial.deployment.lab.client("stepfunctions").stop_execution(executionArn=arn)
 
+    def rerun(self) -> None:
+        """Starts an execution with the first one's input, as the console offers to."""
+        deployment = self.trial.deployment
+        if first := next(iter(self.statuses()), None):
+            sfn = deployment.lab.client("stepfunctions")
+            given = sfn.describe_execution(executionArn=first)["input"]
+            started = sfn.start_execution(stateMachineArn=deployment.machine_arn, input=given)
+            self.reruns.append(started["executionArn"])
+
     async def redrive(self) -> None:
         expect(self.trial.deployment.redrive(self.marker), "There is no dead letter to redrive.")
         self.redrives += 1
@@ -130,7 +171,9 @@ class Request:
     # What became of it.
 
     def statuses(self) -> dict[str, str]:
-        return self.trial.stage.executions[self.id]
+        """Of the executions that the pipeline started."""
+        found = self.trial.stage.executions[self.id]
+        return {arn: status for arn, status in found.items() if arn not in self.reruns}
 
     def has_ended(self) -> bool:
         return bool(self.statuses()) and "RUNNING" not in self.statuses().values()
@@ -140,6 +183,12 @@ class Request:
 
     def jobs(self, step: str = "vendor") -> list[Job]:
         return self.trial.deployment.vendors[step].jobs(self.id)
+
+    def standing(self, step: str = "vendor") -> int:
+        return sum(job.status not in promise.UNDONE for job in self.jobs(step))
+
+    def shown(self) -> dict[str, Any]:
+        return self.trial.pipeline_with("status").status(self.id) or {}
 
     async def job(self, step: str = "vendor") -> Job:
         otherwise = f"The {step} job was never ordered."
@@ -157,9 +206,9 @@ class Request:
     def evidence(self) -> promise.Evidence:
         pipeline = self.trial.pipeline_with("status")
         return promise.Evidence(
-            status=(pipeline.status(self.id) or {}).get("status"),
+            status=self.shown().get("status"),
             is_dead_letter=bool(self.dead_letters()),
-            is_running="RUNNING" in self.statuses().values(),
+            is_running="RUNNING" in self.trial.stage.executions[self.id].values(),
             wanted=list(pipeline.vendors) if self.fields.get("order") else ["vendor"],
             lacks_approval=bool(self.fields.get("approval")) and not self.is_approved,
             jobs={step: self.jobs(step) for step in pipeline.vendors},
@@ -236,6 +285,14 @@ class Request:
             doubts = [reference for note in notes for reference in note.get("unknown", ())]
             is_said = any(reference.endswith(unknown) for reference in doubts)
             expect(is_said, f"The dead letter does not say that the {unknown} job is in doubt.")
+
+    async def expect_redrive_to_complete(self) -> None:
+        if self.trial.vendor_lacks("cancellation"):
+            return  # The first order can never be undone, so no second one may be placed.
+        for step in ("payment", "fulfilment"):
+            self.plan(step, seconds=0)
+        await self.redrive()
+        await self.expect_result()
 
     async def expect_refusal(self) -> None:
         """It reaches a person, and nothing is ordered."""

@@ -62,6 +62,7 @@ Globals:
         RESULTS_BUCKET: !Ref ResultsBucket
         VENDORS_SECRET: !Ref VendorsSecret
         ENTRY_DEAD_LETTERS: !Ref EntryDeadLetters
+        LOOSE_ENDS: !Ref ProcessingDeadLetters
         FUNCTION_SECONDS: !Ref FunctionTimeoutSeconds
         VENDOR_SECONDS: !Ref VendorCallSeconds
         TIMEOUTS: !Sub >-
@@ -232,6 +233,7 @@ Resources:
             - {Effect: Allow, Action: dynamodb:PutItem, Resource: !GetAtt StatusTable.Arn}
             - {Effect: Allow, Action: secretsmanager:GetSecretValue, Resource: !Ref VendorsSecret}
             - {Effect: Allow, Action: s3:PutObject, Resource: !Sub "${ResultsBucket.Arn}/*"}
+            - {Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt ProcessingDeadLetters.Arn}
             - Effect: Allow
               Action: [states:SendTaskHeartbeat, states:SendTaskSuccess, states:SendTaskFailure]
               Resource: !Ref StateMachine
@@ -260,6 +262,7 @@ Resources:
       Environment:
         Variables:
           ENTRY_QUEUE_ARN: !GetAtt EntryQueue.Arn
+          STATE_MACHINE: !Ref StateMachine
       Policies:
         - Statement:
             - Effect: Allow
@@ -310,6 +313,7 @@ Resources:
             - {Effect: Allow, Action: secretsmanager:GetSecretValue, Resource: !Ref VendorsSecret}
             - {Effect: Allow, Action: dynamodb:UpdateItem, Resource: !GetAtt WaitsTable.Arn}
             - {Effect: Allow, Action: s3:PutObject, Resource: !Sub "${ResultsBucket.Arn}/*"}
+            - {Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt ProcessingDeadLetters.Arn}
             - Effect: Allow
               Action: [states:SendTaskSuccess, states:SendTaskFailure]
               Resource: !Ref StateMachine
@@ -386,7 +390,24 @@ Resources:
   LooseEndsAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: A request has had no ending for an hour. See the logs of DeadLetters.
+      AlarmDescription: DeadLetters has been failing on a message for an hour. See its log.
+      Namespace: AWS/SQS
+      # A message that keeps failing is nearly always in flight. The age of the oldest message would
+      # miss it, because that leaves out one which has been received three times.
+      MetricName: ApproximateNumberOfMessagesNotVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt ProcessingDeadLetters.QueueName}]
+      Statistic: Minimum
+      Period: 300
+      EvaluationPeriods: 12
+      DatapointsToAlarm: 10
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+  UnreadLooseEndsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A message has waited an hour for DeadLetters. Check that its trigger is on.
       Namespace: AWS/SQS
       MetricName: ApproximateAgeOfOldestMessage
       Dimensions: [{Name: QueueName, Value: !GetAtt ProcessingDeadLetters.QueueName}]
@@ -422,7 +443,22 @@ Resources:
       Period: 300
       EvaluationPeriods: 1
       ComparisonOperator: GreaterThanThreshold
-      Threshold: 5
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+  RefusedCallsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The API is refusing calls. If the log says "Refused a webhook", check the keys.
+      Namespace: AWS/ApiGateway
+      MetricName: 4XXError
+      # SAM names the API after the stack.
+      Dimensions: [{Name: ApiName, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 3600
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 2 # One webhook and its first retries are enough, and one mistyped link is not.
       TreatMissingData: notBreaching
       AlarmActions: [!Ref Alarms]
 

@@ -12,7 +12,10 @@ from sfnlab.drills.stage import Script
 from sfnlab.drills.trial import Trial
 
 # The order of the scoreboard. A module that is not named here comes last.
-FIRST = ["entry", "submitting", "webhooks", "signatures", "timeouts", "approvals", "orders"]
+FIRST = [
+    *("entry", "refusals", "submitting", "webhooks", "signatures", "timeouts", "approvals"),
+    *("orders", "disputes", "nonsense", "stops", "repeats"),
+]
 
 
 def _found() -> Iterator[tuple[str, Callable[[Trial], Script]]]:

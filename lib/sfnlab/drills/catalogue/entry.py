@@ -3,12 +3,9 @@
 import json
 import uuid
 
-from sfnlab.drills.stage import alone, wait
-from sfnlab.drills.trial import Request, Trial, expect
+from sfnlab.drills.stage import wait
+from sfnlab.drills.trial import REDELIVERIES, Request, Trial, expect
 from sfnlab.workshop.deployment import Pipeline
-
-# Long enough for every delivery of a message that its function refuses.
-REDELIVERIES = "10m"
 
 
 async def good_day(trial: Trial) -> None:
@@ -110,28 +107,6 @@ async def status_table_outage(trial: Trial) -> None:
     await request.send().expect_refusal()
 
 
-async def unknown_field(trial: Trial) -> None:
-    """A request asks for an order, and misspells "approval"."""
-    await trial.request(seconds=0).send(order=True, Approval=True).expect_refusal()
-
-
-async def missing_vendor(trial: Trial) -> None:
-    """An order needs a payment vendor that is not in the secret."""
-    pipeline = trial.pipeline_with("order")
-    await alone()
-    secrets = pipeline.lab.client("secretsmanager")
-    secret = {"SecretId": pipeline.outputs["VendorsSecretArn"]}
-    whole = secrets.get_secret_value(**secret)["SecretString"]
-    others = {name: each for name, each in json.loads(whole).items() if name != "payment"}
-    secrets.put_secret_value(**secret, SecretString=json.dumps(others))
-    try:
-        await wait("2m")  # for the functions' caches
-        await trial.request(seconds=0).send(order=True).expect_refusal()
-    finally:
-        secrets.put_secret_value(**secret, SecretString=whole)
-    await wait("2m")
-
-
 async def exact_number(trial: Trial) -> None:
     """The payload holds 1.000000000000000001, which a float cannot."""
     request, number = trial.request(seconds=0), "1.000000000000000001"
@@ -150,6 +125,26 @@ async def cyrillic_payload(trial: Trial) -> None:
     await trial.until(request.statuses, "A request within the limit was refused.")
     await request.expect_result()
     expect(request.jobs()[0].payload == payload, "The text changed on its way to the vendor.")
+
+
+async def unsendable_characters(trial: Trial) -> None:
+    """The payload holds U+FFFF and half of an emoji, which JSON can escape but SQS refuses."""
+    for payload in {"name": "a\uffffb\0"}, {"\ufffe": 1}, ["\ud83d"]:
+        request = trial.request(seconds=0).send(payload)
+        await request.expect_result()
+        expect(request.jobs()[0].payload == payload, "The text changed on its way to the vendor.")
+
+
+async def awkward_payload_redriven(trial: Trial) -> None:
+    """A payload with such a character has to pass through a dead letter."""
+    payload = {"name": "\uffff \udc00 я"}
+    request = trial.request(refusals=[503] * 100).send(payload)
+    await request.expect_handed_over()
+    await wait("50m")
+    request.plan(seconds=0)
+    await request.redrive()
+    await request.expect_result()
+    expect(request.jobs()[0].payload == payload, "The text changed in the dead letter.")
 
 
 async def _expect_ignored(request: Request) -> None:

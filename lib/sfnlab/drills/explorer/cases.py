@@ -4,14 +4,24 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
-from sfnlab.drills.explorer.stories import JOB_SECONDS, STORIES
-from sfnlab.vendor.plans import CALLS, FAULTS
+from sfnlab.drills.explorer.stories import DAY, JOB_SECONDS, STORIES
+from sfnlab.vendor.plans import CALLS, FAULTS, NONSENSE
 
 WORKFLOW = "workflow"
-WEBHOOK_FAULTS = ("lost webhook", "duplicate webhook", "late webhook")
+LATE_COMMITS = {"commit an hour late": 3600, "commit days late": 3 * DAY}
+# What a vendor can do that belongs to no call, as a change to its plan.
+TWISTS: dict[str, dict[str, float]] = {
+    "lost webhook": {"webhooks": 0},
+    "duplicate webhook": {"webhooks": 2},
+    "late webhook": {"webhook_delay": 25 * 3600},
+    "change of mind": {"changes_mind_after": 20},
+    "late change of mind": {"changes_mind_after": 3 * DAY},
+}
+# A repeat of the message, or an execution that someone starts with the first attempt's input.
+REPEATS = ("duplicate", "late duplicate", "early rerun", "rerun")
 # A late commit of a call that changes nothing is only an error.
 READS = re.compile(r"look_up|.*:(Get|Describe|List|Query|Scan|SendTaskHeartbeat).*")
-INJECTION = re.compile(r"([a-z-]+)@(\w+)(?:\.([\w:]+)(?:\.([a-z]+))?\.([1-9]\d{0,3}))?")
+INJECTION = re.compile(r"([a-z0-9-]+)@(\w+)(?:\.([\w:]+)(?:\.([a-z]+))?\.([1-9]\d{0,3}))?")
 
 
 @dataclass(frozen=True, order=True)
@@ -39,6 +49,8 @@ class Place:
             if not (kind.startswith("crash") and self.who == WORKFLOW)
             and not (kind == "late commit" and READS.fullmatch(self.call))
         ]
+        if self.is_at_a_vendor:
+            kinds += [*NONSENSE, *(LATE_COMMITS if self.call == "submit" else ())]
         return [Injection(kind, self) for kind in kinds]
 
 
@@ -65,14 +77,9 @@ def mishaps(story: str) -> list[Injection]:
     """The faults that belong to no call."""
     waits = STORIES[story].waits
     return [
-        Injection("duplicate", Place("client")),
+        *(Injection(kind, Place("client")) for kind in REPEATS),
         *(Injection("stop", Place(step)) for step in waits),
-        *(
-            Injection(kind, Place(step))
-            for step in waits
-            for kind in WEBHOOK_FAULTS
-            if step in JOB_SECONDS
-        ),
+        *(Injection(kind, Place(step)) for step in waits for kind in TWISTS if step in JOB_SECONDS),
     ]
 
 

@@ -6,24 +6,32 @@ from functools import partial
 from typing import Any, cast
 
 from sfnlab.drills import promise
-from sfnlab.drills.explorer.cases import Case, Injection
-from sfnlab.drills.explorer.stories import DECISION_SECONDS, JOB_SECONDS, OUTAGE_SECONDS, STORIES
+from sfnlab.drills.explorer.cases import LATE_COMMITS, TWISTS, Case, Injection
+from sfnlab.drills.explorer.stories import (
+    DAY,
+    DECISION_SECONDS,
+    JOB_SECONDS,
+    OUTAGE_SECONDS,
+    STORIES,
+)
 from sfnlab.drills.explorer.trace import TOPICS, Happening, callers_of, told, trace_of
 from sfnlab.drills.stage import Stage, wait
 from sfnlab.drills.trial import Request, Trial
 from sfnlab.vendor import Fault
+from sfnlab.vendor.plans import GATEWAYS, LATEST_COMMIT_SECONDS
 from sfnlab.workshop.deployment import Pipeline
 
 # Requests start this far apart, so no two share a batch, and a crash reaches only its own.
 APART_SECONDS = 61
 # Longer than all of a request's waits together, and shorter than a dead letter is kept.
-ROUND_SECONDS = 10 * 24 * 3600
+ROUND_SECONDS = 10 * DAY
+# By then the first execution's name is free again, and the request's rows are still kept.
+LATE_DUPLICATE_SECONDS = 92 * DAY
 MOST_REDRIVES = 3
-SECONDS = {"late commit": promise.LATEST_COMMIT_SECONDS - 10, "outage": OUTAGE_SECONDS}
-WEBHOOK_PLANS: dict[str, dict[str, Any]] = {
-    "lost webhook": {"webhooks": 0},
-    "duplicate webhook": {"webhooks": 2},
-    "late webhook": {"webhook_delay": 25 * 3600},
+SECONDS = {
+    "late commit": LATEST_COMMIT_SECONDS - 10,
+    **LATE_COMMITS,
+    **dict.fromkeys(["outage", *GATEWAYS], OUTAGE_SECONDS),
 }
 
 
@@ -33,6 +41,8 @@ class Played:
     breaches: list[str] = field(default_factory=list)
     endings: list[str] = field(default_factory=list)
     """Its status, and then its status after each redrive."""
+    repeats: list[tuple[str, str]] = field(default_factory=list)
+    """Each repeat that came after its ending, and its status then."""
     jobs: str = ""
     trace: list[Happening] = field(default_factory=list)
 
@@ -40,10 +50,20 @@ class Played:
     def met_its_faults(self) -> bool:
         """A call that comes only in a race, or only from a cold function, may not come again."""
         met = {Injection(each.fault, each.place) for each in self.trace if each.fault}
-        return all(each in met for each in self.case.injections if each.place.call)
+        wanted = (replace(each, kind=_as_seen(each.kind)) for each in self.case.injections)
+        return all(each in met for each in wanted if each.place.call)
+
+    def judge(self, seen: promise.Evidence) -> str:
+        """Returns the status."""
+        self.breaches += [each for each in promise.breaches(seen) if each not in self.breaches]
+        jobs = {step: ", ".join(job.status for job in jobs) for step, jobs in seen.jobs.items()}
+        told = [f"{step} {statuses}" for step, statuses in jobs.items() if statuses]
+        self.jobs = f"Jobs: {'; '.join(told) or 'none'}."
+        return seen.status or "missing"
 
     def story(self, most_lines: int | None = 8) -> list[str]:
         ending = ", and after a redrive ".join(self.endings)
+        ending += "".join(f", and after the {kind} {status}" for kind, status in self.repeats)
         happened = told(self.trace, most_lines)
         return [STORIES[self.case.story].told, *happened, f"Status: {ending}. {self.jobs}"]
 
@@ -61,33 +81,59 @@ def play(pipeline: Pipeline, cases: Sequence[Case]) -> list[Played]:
 async def _play(request: Request, pipeline: Pipeline, played: Played, turn: int) -> None:
     case, stage = played.case, request.trial.stage
     story = STORIES[case.story]
-    _arm(request, pipeline, case)
-    actions = _first_round(request, case)
+    plans, kinds = _arm(request, pipeline, case), {each.kind for each in case.injections}
+    actions, sent_at = _first_round(request, case), stage.now
+
+    def redrive() -> None:
+        for step, change in story.fixed.items():
+            request.plan(step, **plans[step] | change)
+        pipeline.redrive(request.marker)
+
     for redrives in range(MOST_REDRIVES + 1):
         began = stage.now
         if story.decision:
             actions.append((DECISION_SECONDS, partial(_review, request, pipeline, story.decision)))
+        if "early rerun" in kinds:
+            actions.append((story.waits["vendor"], request.rerun))
         for moment, action in sorted(actions, key=lambda each: each[0]):
             await wait(began + turn + moment - stage.now)
             action()
         await wait(began + ROUND_SECONDS - stage.now)
-        seen = request.evidence()
-        played.endings.append(seen.status or "missing")
-        played.breaches += [each for each in promise.breaches(seen) if each not in played.breaches]
+        played.endings.append(played.judge(seen := request.evidence()))
         if not seen.is_dead_letter:
             break
         is_for_a_person = request.trial.vendor_lacks("cancellation")
         if redrives == MOST_REDRIVES and not is_for_a_person:
             played.breaches.append(f"It is still a dead letter after {MOST_REDRIVES} redrives.")
-        actions = [(0, partial(pipeline.redrive, request.marker))]
+        actions = [(0, redrive)]
     if not case.injections and not pipeline.vendor.lacks and played.endings[0] != story.ending:
         played.breaches.append(f"With no fault, the status is not {story.ending}.")
-    jobs = {step: ", ".join(job.status for job in jobs) for step, jobs in seen.jobs.items() if jobs}
-    played.jobs = f"Jobs: {'; '.join(map(' '.join, jobs.items())) or 'none'}."
+    if "rerun" in kinds and not seen.is_dead_letter:
+        await _repeat(request, played, "rerun", turn, request.rerun)
+    if "late duplicate" in kinds and not seen.is_dead_letter:
+        await wait(sent_at + LATE_DUPLICATE_SECONDS - stage.now)
+        await _repeat(request, played, "duplicate", turn, partial(_send, request, case))
     played.trace = trace_of(request, pipeline)
 
 
-def _arm(request: Request, pipeline: Pipeline, case: Case) -> None:
+async def _repeat(
+    request: Request, played: Played, name: str, turn: int, action: Callable[[], object]
+) -> None:
+    await wait(turn)
+    action()
+    await wait(2 * DAY - turn)
+    jobs, status = played.jobs, played.judge(request.evidence())
+    played.repeats.append((name, status))
+    if (status, played.jobs) != (played.endings[-1], jobs):
+        played.breaches.append("A repeat of the request changed its status or its jobs.")
+
+
+def _as_seen(kind: str) -> str:
+    return "late commit" if kind in LATE_COMMITS else kind
+
+
+def _arm(request: Request, pipeline: Pipeline, case: Case) -> dict[str, dict[str, Any]]:
+    """Returns each vendor's plan."""
     plans: dict[str, dict[str, Any]] = {
         step: {"seconds": seconds, "faults": []} | STORIES[case.story].plans.get(step, {})
         for step, seconds in JOB_SECONDS.items()
@@ -95,10 +141,10 @@ def _arm(request: Request, pipeline: Pipeline, case: Case) -> None:
     crash = partial(pipeline.lab.crash, "", containing=request.marker)
     for each in case.injections:
         kind, place, seconds = each.kind, each.place, SECONDS.get(each.kind, 0)
-        if kind in WEBHOOK_PLANS:
-            plans[place.who] |= WEBHOOK_PLANS[kind]
+        if kind in TWISTS:
+            plans[place.who] |= TWISTS[kind]
         elif place.is_at_a_vendor:
-            fault = Fault(cast(Any, place.call), kind, place.nth, seconds)
+            fault = Fault(cast(Any, place.call), _as_seen(kind), place.nth, seconds)
             fault = replace(fault, crash=crash) if kind.startswith("crash") else fault
             plans[place.who]["faults"] = [fault, *plans[place.who]["faults"]]
         elif place.call:
@@ -115,11 +161,15 @@ def _arm(request: Request, pipeline: Pipeline, case: Case) -> None:
             )
     for step, plan in plans.items():
         request.plan(step, **plan)
+    return plans
+
+
+def _send(request: Request, case: Case) -> None:
+    request.send({"amount": 10}, **STORIES[case.story].fields)
 
 
 def _first_round(request: Request, case: Case) -> list[tuple[int, Callable[[], object]]]:
-    story = STORIES[case.story]
-    send = partial(request.send, {"amount": 10}, **story.fields)
+    story, send = STORIES[case.story], partial(_send, request, case)
     actions: list[tuple[int, Callable[[], object]]] = [(0, send)]
     for each in case.injections:
         if each.kind == "duplicate":

@@ -98,6 +98,8 @@ def _circumstances(place: Place, story: str) -> object:
     """What makes a call in one story differ from the same call in another."""
     if place.call.startswith("secretsmanager:") or place.who in ("starter", "worker"):
         return None
+    if STORIES[story].has_a_dispute and place.who in ("webhook", "dead_letters"):
+        return story
     if place.who == "webhook":
         return STORIES[story].plans.get(place.topic, {}).get("outcome")
     if place.who == "dead_letters":

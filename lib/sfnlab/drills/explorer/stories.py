@@ -10,6 +10,7 @@ from sfnlab.vendor import Fault
 JOB_SECONDS = {"vendor": 30, "payment": 30, "fulfilment": 60}
 DECISION_SECONDS = 600
 OUTAGE_SECONDS = 3600
+DAY = 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,12 @@ class Story:
     fields: dict[str, bool] = field(default_factory=dict)
     plans: dict[str, dict[str, Any]] = field(default_factory=dict)
     decision: str | None = None
+    fixed: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """What is different in the plans by the time of a redrive."""
+
+    @property
+    def has_a_dispute(self) -> bool:
+        return any("changes_mind_after" in plan for plan in self.plans.values())
 
     @property
     def waits(self) -> dict[str, int]:
@@ -57,5 +64,33 @@ STORIES = {
         HANDED_OVER,
         ORDER,
         {"fulfilment": {"faults": [Fault("submit", "outage", seconds=OUTAGE_SECONDS)]}},
+    ),
+    "retried": Story(
+        "The bank declines, the warehouse cannot cancel for an hour, and a redrive is paid for.",
+        HANDED_OVER,
+        ORDER,
+        {
+            "payment": {"outcome": "FAILED"},
+            "fulfilment": {"faults": [Fault("cancel", "outage", seconds=OUTAGE_SECONDS)]},
+        },
+        fixed={"payment": {"outcome": "COMPLETED"}},
+    ),
+    "slow": Story(
+        "The bank's first reply is lost, and its job outlasts every retry of the submission.",
+        "Complete",
+        ORDER,
+        {"payment": {"seconds": 280, "faults": [Fault("submit", "lost response")]}},
+    ),
+    "overturned": Story(
+        "The bank declines a payment, and takes it three minutes later.",
+        "Failed",
+        ORDER,
+        {"payment": {"outcome": "FAILED", "changes_mind_after": 180}},
+    ),
+    "bounced": Story(
+        "The bank reverses the payment of an order that is complete.",
+        HANDED_OVER,
+        ORDER,
+        {"payment": {"changes_mind_after": 180}},
     ),
 }

@@ -52,6 +52,8 @@ def _happenings(request: Request, pipeline: Pipeline) -> Iterator[Happening]:
             yield Happening(call["began"], Place(who, name, call["topic"] or ""), call["fault"])
         elif call["operation"] == "StopExecution":
             yield Happening(call["began"], Place("someone stops the execution"), "stop")
+        elif (call["caller"], call["operation"]) == ("client", "StartExecution"):
+            yield Happening(call["began"], Place("someone starts attempt 1 again"), "rerun")
         elif (call["caller"], call["operation"]) == ("client", "SendMessage"):
             yield Happening(call["began"], Place("the request is put on the entry queue"), None)
     for step, vendor in pipeline.vendors.items():

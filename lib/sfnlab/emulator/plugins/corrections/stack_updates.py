@@ -1,4 +1,4 @@
-"""A stack's update changes APIs, stages and roles in place, and says so if it fails."""
+"""A stack's update changes APIs, stages, roles and alarms in place, and says so if it fails."""
 
 import json
 from typing import Any
@@ -18,6 +18,9 @@ from localstack.services.cloudformation.resource_provider import (
     ResourceProviderExecutor,
 )
 from localstack.services.cloudformation.v2.entities import Stack
+from localstack.services.cloudwatch.resource_providers.aws_cloudwatch_alarm import (
+    CloudWatchAlarmProvider,
+)
 from localstack.services.iam.resource_providers.aws_iam_role import IAMRoleProvider
 from localstack.services.stepfunctions.resource_providers.aws_stepfunctions_statemachine import (
     StepFunctionsStateMachineProvider,
@@ -67,6 +70,12 @@ def _update_stage(provider: Any, request: Any) -> Any:
     api = request.aws_client_factory.apigateway
     api.delete_stage(restApiId=before["RestApiId"], stageName=before["StageName"])
     return provider.create(request)  # a stage holds nothing but its settings
+
+
+@patch(CloudWatchAlarmProvider.update, pass_target=False)
+def _update_alarm(provider: Any, request: Any) -> Any:
+    request.desired_state.setdefault("AlarmName", request.previous_state["AlarmName"])
+    return provider.create(request)  # PutMetricAlarm replaces the alarm of that name
 
 
 @patch(StepFunctionsStateMachineProvider.update)

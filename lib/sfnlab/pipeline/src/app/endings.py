@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from . import log
 from .letters import Letters
-from .model import DOUBT_SECONDS, ORDER_STEPS, Json, Party, Step
+from .model import DOUBT_SECONDS, Json, Party, Step, orders_of, steps_of
 from .statuses import NEEDS_ATTENTION, StatusTable
 from .waits import WaitTable
 
@@ -34,12 +34,11 @@ class Endings:
         wait = self.waits.abandon(step, error)  # From now on, no worker begins to submit it.
         if wait.undone:
             return
-        was_declined = wait.status == "FAILED" and not wait.late_outcome
-        if wait.token and not was_declined:
+        if wait.token and not wait.was_declined:
             report = self.party_of(step).cancel(step)
             if report and report.status != "FAILED":
                 raise NotUndone(f"{step.reference} is still {report.status}")
-            if not report and (wait.submitted or wait.status == "COMPLETED"):
+            if not report and (wait.submitted or wait.status == "COMPLETED" or wait.late_outcome):
                 raise NotUndone(f"The vendor accepted {step.reference}, and now cannot find it")
             if not report and time.time() < wait.abandoned_at + DOUBT_SECONDS:
                 raise StillInDoubt(f"{step.reference} may yet be committed")
@@ -48,7 +47,7 @@ class Endings:
     def undo_orders(self, request: Json, attempts: int, error: str) -> None:
         """Undoes both halves of each order, whether finished, under way or still in the queue."""
         failures = []
-        for step in _order_steps(request, attempts):
+        for step in orders_of(request, attempts):
             try:
                 self.undo(step, error)
             except Exception as failure:  # One vendor's outage must not leave the other's job.
@@ -58,24 +57,30 @@ class Endings:
 
     def compensate(self, request: Json, error: str) -> None:
         """Undoes the order. The first vendor's job is kept if a redrive may still need it."""
-        self.statuses.advance(request, "Undoing", error=error)
+        if not self._may_undo(request, error):
+            return
         self.undo_orders(request, request["attempt"], error)
         if error in FINAL_ERRORS:
             self.undo(Step("vendor", request), error)
 
     def fail(self, request: Json, error: str, cause: str) -> None:
         """Records the end, once `compensate` has done what it can."""
-        if error not in FINAL_ERRORS:
-            steps = [Step("vendor", request), *_order_steps(request, request["attempt"])]
-            steps += [Step("approval", request)] if request["approval"] else []
-            waits = {step.reference: self.waits.get(step.reference) for step in steps}
-            self.letters.hand_over(request, error, cause, waits)
-            log.warn(request["requestId"], f"Handed to a person after {error}")
-        self.statuses.advance(request, FINAL_ERRORS.get(error, NEEDS_ATTENTION), error=error)
+        if not self._may_undo(request, error):
+            return
+        if error in FINAL_ERRORS:
+            self.statuses.advance(request, FINAL_ERRORS[error], error=error)
+        else:
+            self.hand_over(request, error, cause)
+
+    def hand_over(self, request: Json, error: str, cause: str) -> None:
+        waits = {step.reference: self.waits.get(step.reference) for step in steps_of(request)}
+        self.letters.hand_over(request, error, cause, waits)
+        log.warn(request["requestId"], f"Handed to a person after {error}")
+        self.statuses.advance(request, NEEDS_ATTENTION, error=error)
 
     def tidy_up(self, request: Json, cause: str) -> None:
         """Ends a request whose execution was stopped, or failed before it could record its end."""
-        if self.statuses.advance(request, "Undoing", error="Interrupted") != "Undoing":
+        if not self._may_undo(request, "Interrupted"):
             return
         try:
             self.undo_orders(request, request["attempt"], "Interrupted")
@@ -83,13 +88,8 @@ class Endings:
             raise
         except Exception as failure:  # The dead letter will say what may still stand.
             log.warn(request["requestId"], f"{type(failure).__name__}: {failure}")
-        self.fail(request, "Interrupted", cause)
+        self.hand_over(request, "Interrupted", cause)
 
-
-def _order_steps(request: Json, attempts: int) -> list[Step]:
-    return [
-        Step(name, request | {"attempt": attempt})
-        for attempt in range(1, attempts + 1)
-        for name in ORDER_STEPS
-        if request["order"]
-    ]
+    def _may_undo(self, request: Json, error: str) -> bool:
+        """Not if the request has ended, or has passed to another execution."""
+        return self.statuses.advance(request, "Undoing", error=error).status == "Undoing"

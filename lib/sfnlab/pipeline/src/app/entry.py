@@ -18,26 +18,25 @@ class BadRequest(ValueError):
     pass
 
 
-def parse(body: str, longest: dict[str, int], vendors: Container[str]) -> Json:
+def parse(body: str, longest: dict[str, int]) -> Json:
     """The message, checked, with its defaults filled in."""
     match message := _read(body):
         case {"requestId": str(id_), "vendorId": str(vendor), "payload": _} if id_ and vendor:
             request = {name: message[name] for name in ("requestId", "vendorId", "payload")}
         case _:
             raise BadRequest("A request needs requestId and vendorId, as text, and a payload")
+    if not exact_json.is_sendable([id_, vendor]):
+        raise BadRequest("An id may not hold U+FFFE, U+FFFF or half of a surrogate pair")
     if unknown := sorted(message.keys() - {*FIELDS, *DEAD_LETTER_FIELDS}):
         raise BadRequest(f"{unknown[0][:80]!a} is not a field. They are {', '.join(FIELDS)}")
     for flag in ("approval", "order"):
         request[flag] = message.get(flag, False)
         if not isinstance(request[flag], bool):
             raise BadRequest(f"{flag} must be true or false")
-    for needed in [vendor, *(ORDER_STEPS if request["order"] else ())]:
-        if needed not in vendors:
-            raise BadRequest(f"The vendors secret has no {needed[:80]!a}")
     if _is_nested(request["payload"], deeper_than=MAX_DEPTH):
         raise BadRequest(f"A payload may be nested {MAX_DEPTH} levels deep")
     fingerprint = digest(request)
-    if not exact_json.is_plain(request["payload"]):
+    if not exact_json.is_sendable(request["payload"]):
         request |= {"payload": exact_json.dumps(request["payload"]), "payloadIsText": True}
     if exact_json.size(request) > MAX_REQUEST_BYTES:
         raise BadRequest(f"A request may take {MAX_REQUEST_BYTES} bytes; pass more by reference")
@@ -51,6 +50,12 @@ def parse(body: str, longest: dict[str, int], vendors: Container[str]) -> Json:
     if type(attempt) is not int or not 1 <= attempt < 1000:
         raise BadRequest("attempt must be a whole number from 1 to 999")
     return request | {"fingerprint": fingerprint, "timeouts": longest | shorter, "attempt": attempt}
+
+
+def check_vendors(request: Json, vendors: Container[str]) -> None:
+    for needed in [request["vendorId"], *(ORDER_STEPS if request["order"] else ())]:
+        if needed not in vendors:
+            raise BadRequest(f"The vendors secret has no {needed[:80]!a}")
 
 
 def id_in(body: str) -> str | None:

@@ -1,8 +1,12 @@
-"""JSON that changes no number. One that a float cannot hold, such as NaN, is read as a Decimal."""
+"""JSON that changes nothing. A number that a float cannot hold, such as NaN, is a Decimal."""
 
 import json
+import re
 from decimal import Decimal
 from typing import Any
+
+# SQS refuses or replaces these. It refuses most control characters too, but JSON escapes those.
+UNSENDABLE = re.compile(r"[\ud800-\udfff\ufffe\uffff]")
 
 
 def loads(text: str) -> Any:
@@ -17,8 +21,11 @@ def dumps(value: Any) -> str:
             return "[" + ",".join(map(dumps, value)) + "]"
         case Decimal():
             return str(value)
-    # Half of a surrogate pair has no UTF-8 form, so it stays escaped.
-    return json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace").decode()
+    return escaped(json.dumps(value, ensure_ascii=False))
+
+
+def escaped(text: str) -> str:
+    return UNSENDABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def size(value: Any) -> int:
@@ -32,6 +39,11 @@ def is_plain(value: Any) -> bool:
     except TypeError:
         return False
     return True
+
+
+def is_sendable(value: Any) -> bool:
+    """Whether a workflow could also put it on a queue. A workflow does not keep our escapes."""
+    return is_plain(value) and not UNSENDABLE.search(json.dumps(value, ensure_ascii=False))
 
 
 def _number(text: str) -> float | Decimal:

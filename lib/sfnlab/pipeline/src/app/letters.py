@@ -1,15 +1,19 @@
-"""The entry dead-letter queue: the one place where a person has to look."""
+"""Messages about what has gone wrong: for a person, or for the function that ties up loose ends."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from . import exact_json
 from .model import GIVEN_UP, Json, Wait, payload_of
 
 
+@dataclass(frozen=True)
 class Letters:
-    def __init__(self, client: Any, queue_url: str) -> None:
-        self._client, self._queue_url = client, queue_url
+    client: Any
+    for_a_person: str
+    """The entry dead-letter queue: the one place where a person has to look."""
+    loose_ends: str
 
     def hand_over(
         self, request: Json, error: str, cause: str, waits: Mapping[str, Wait | None]
@@ -28,22 +32,28 @@ class Letters:
         self.send(exact_json.dumps(letter), error)
 
     def send(self, body: str, reason: str) -> None:
-        self._client.send_message(
-            QueueUrl=self._queue_url,
+        self.client.send_message(
+            QueueUrl=self.for_a_person,
             MessageBody=body,
             MessageAttributes={"reason": {"DataType": "String", "StringValue": reason}},
         )
+
+    def dispute(self, wait: Wait) -> None:
+        body = exact_json.dumps({"requestId": wait.request_id, "disputed": wait.reference})
+        self.client.send_message(QueueUrl=self.loose_ends, MessageBody=body)
 
 
 def _what_became_of(wait: Wait | None) -> tuple[str, str]:
     if not (wait and wait.token):
         return "known", "It was never submitted."
-    if wait.undone or wait.status == "FAILED":
+    if wait.undone or wait.was_declined:
         return "known", "Nothing of it stands."
+    if wait.late_outcome and not wait.is_relied_on:
+        return "unknown", f"Its vendor has since reported {wait.late_outcome['status']}."
     if wait.abandoned_for or wait.status in GIVEN_UP:
         return "unknown", "It may still stand: its undoing has not been confirmed."
     if wait.status:
-        return "known", f"It was {wait.status.lower()}, and a redrive keeps that."
+        return "known", f"It was {wait.status.lower()}, and has not been undone."
     if wait.submitted:
         return "unknown", "It was submitted, and has had no answer."
     return "unknown", "It may or may not have been accepted."

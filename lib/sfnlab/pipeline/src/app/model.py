@@ -36,8 +36,16 @@ def execution_name(request_id: str, attempt: int = 1) -> str:
     return request_key(request_id) + (f"-{attempt}" if attempt > 1 else "")
 
 
+def request_in(message: Json) -> Json:
+    """An execution's request. One that the starter did not name matches no status row."""
+    request: Json = message["request"]
+    name = execution_name(request["requestId"], request["attempt"])
+    is_the_starters = message.get("execution", name) == name
+    return request if is_the_starters else request | {"fingerprint": "started by hand"}
+
+
 def payload_of(request: Json) -> Any:
-    """The payload as it was sent. It travels as text if a workflow would round a number in it."""
+    """The payload as it was sent. It travels as text if a workflow or a queue would change it."""
     is_text = request.get("payloadIsText")
     return exact_json.loads(request["payload"]) if is_text else request["payload"]
 
@@ -53,6 +61,11 @@ class Step:
 
     name: str
     request: Json
+
+    @classmethod
+    def with_reference(cls, reference: str, request: Json) -> "Step":
+        """The request's step, in this attempt or an earlier one."""
+        return next(step for step in steps_of(request) if step.reference == reference)
 
     @property
     def request_id(self) -> str:
@@ -79,6 +92,21 @@ class Step:
         return int(self.request["timeouts"][self.name])
 
 
+def orders_of(request: Json, attempts: int) -> list[Step]:
+    """Both halves of the order of each attempt up to that one."""
+    return [
+        Step(name, request | {"attempt": attempt})
+        for attempt in range(1, attempts + 1)
+        for name in ORDER_STEPS
+        if request["order"]
+    ]
+
+
+def steps_of(request: Json) -> list[Step]:
+    approval = [Step("approval", request)] if request["approval"] else []
+    return [Step("vendor", request), *approval, *orders_of(request, request["attempt"])]
+
+
 @dataclass(frozen=True)
 class Task:
     """A message on the processing queue: a paused state asking for a step to be done."""
@@ -91,7 +119,7 @@ class Task:
     @classmethod
     def parse(cls, body: str) -> Self:
         message = json.loads(body)
-        step = Step(message["step"], message["request"])
+        step = Step(message["step"], request_in(message))
         entered_at = datetime.fromisoformat(message["enteredAt"]).timestamp()
         return cls(step, message["taskToken"], entered_at, message["retries"])
 
@@ -107,6 +135,7 @@ class Wait:
 
     reference: str
     request_id: str
+    party: str
     token: str | None = field(repr=False)
     """It is stored before any submission. So with no token, the party has been sent nothing."""
     earlier_try: float | None
@@ -114,6 +143,7 @@ class Wait:
     submitted: bool
     outcome: Json | None
     late_outcome: Json | None
+    """The vendor's latest report that disagreed with the row."""
     abandoned_for: str | None
     """The error that made us undo this step. Such a step is never submitted again."""
     abandoned_at: float
@@ -125,6 +155,21 @@ class Wait:
     @property
     def status(self) -> str | None:
         return self.outcome["status"] if self.outcome else None
+
+    @property
+    def is_relied_on(self) -> bool:
+        return self.status == "COMPLETED" and not self.abandoned_for
+
+    @property
+    def was_declined(self) -> bool:
+        return self.status == "FAILED" and not self.late_outcome
+
+    def is_disputed_by(self, outcome: Json | None) -> bool:
+        """A report of progress, which has no outcome, also says that the job stands."""
+        if not self.outcome or self.party == "reviewer":
+            return False
+        stands = not outcome or outcome["status"] == "COMPLETED"
+        return stands != self.is_relied_on
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,8 @@ def outcome_of(report: Report | None) -> Json | None:
     if report is None or report.status == "PENDING":
         return None
     if report.status == "FAILED":
-        return {"status": "FAILED", "message": report.message[:MAX_MESSAGE_CHARACTERS]}
+        message = exact_json.escaped(report.message[:MAX_MESSAGE_CHARACTERS])
+        return {"status": "FAILED", "message": message}
     text = exact_json.dumps(report.result).encode()
     if len(text) <= MAX_INLINE_RESULT_BYTES and exact_json.is_plain(report.result):
         return {"status": "COMPLETED", "result": report.result}

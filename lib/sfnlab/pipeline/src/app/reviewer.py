@@ -18,7 +18,8 @@ class Reviewer:
             f'<pre style="white-space:pre-wrap">{html.escape(wait.question)}</pre>'
             f'<p><a href="{approve}">Approve</a> or <a href="{reject}">Reject</a></p>'
         )
-        subject = " ".join(f"Approval needed: {step.request_id}".split())[:120]
+        printable = "".join(each if each.isprintable() else " " for each in step.request_id)
+        subject = f"Approval needed: {printable}"[:120]
         aws.client("ses").send_email(
             Source=os.environ["SENDER_EMAIL"],
             Destination={"ToAddresses": [os.environ["REVIEWER_EMAIL"]]},

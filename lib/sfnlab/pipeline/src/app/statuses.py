@@ -3,11 +3,15 @@
 import contextlib
 import time
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
+
+from boto3.dynamodb.types import TypeDeserializer
 
 from .model import KEEP_SECONDS, ORDER_STEPS, Json, expiry, request_key
 
 NEEDS_ATTENTION = "Needs Attention"
+UNDER_WAY = ("Submitted", "Awaiting Vendor")
+ENDINGS = ("Complete", "Failed", "Timed Out", NEEDS_ATTENTION)
 # Of two statuses with the same rank, the first to be written stays.
 STAGES = {
     "Queued": 0,
@@ -17,11 +21,12 @@ STAGES = {
     "Undoing": 3,
     "Failed": 4,
     "Timed Out": 4,
-    NEEDS_ATTENTION: 4,
+    NEEDS_ATTENTION: 5,
 }
 STEPS = (None, "vendor", "approval", *ORDER_STEPS)
 # Each attempt's progress starts above all of the attempt before.
 ATTEMPT = 100
+IS_OURS = "fingerprint = :fingerprint"
 
 
 class IdReused(Exception):
@@ -32,6 +37,13 @@ class NotHandedOver(Exception):
     """A second attempt beside a live or successful one would place the order twice."""
 
 
+class Standing(NamedTuple):
+    """An attempt's status. It has none if the request is now another attempt's, or is forgotten."""
+
+    status: str | None = None
+    error: str | None = None
+
+
 class StatusTable:
     def __init__(self, table: Any) -> None:
         self._table = table
@@ -39,31 +51,50 @@ class StatusTable:
 
     def get(self, request_id: str) -> Json | None:
         """What a front end may see."""
-        row = self._row(request_id)
-        return {"requestId": request_id, **row["shown"]} if row else None
+        if not (row := self._row(request_id)):
+            return None
+        is_in_doubt = row.get("disputed") and row["shown"]["status"] != NEEDS_ATTENTION
+        return {"requestId": request_id, **row["shown"]} | (
+            {"status": "Undoing"} if is_in_doubt else {}
+        )
 
-    def claim(self, request: Json) -> None:
-        """Marks a request Queued. A duplicate changes nothing."""
-        row = self._row(request["requestId"]) if request["attempt"] > 1 else {}
-        if request["attempt"] > 1 and not _may_follow(request, row):
+    def of(self, request: Json) -> Standing:
+        return _standing(request, self._row(request["requestId"]))
+
+    def latest_attempt(self, request_id: str) -> Json:
+        row = self._row(request_id)
+        return {"attempt": int(row["progress"]) // ATTEMPT, "fingerprint": row["fingerprint"]}
+
+    def claim(self, request: Json) -> bool:
+        """Marks a request Queued. Returns False for a copy of an attempt that has got further."""
+        if request["attempt"] > 1 and not _may_follow(request, self._row(request["requestId"])):
             raise NotHandedOver(f"Attempt {request['attempt'] - 1} cannot be redriven")
-        try:
-            self._write(request, "Queued", comparison="<=")
-        except self._refused as refusal:
-            if refusal.response["Item"]["fingerprint"]["S"] != request["fingerprint"]:
-                raise IdReused("Its id belongs to a request with another body") from None
+        condition = f"attribute_not_exists(fingerprint) OR (progress <= :progress AND {IS_OURS})"
+        row = self._write(request, condition, "Queued")
+        if row["fingerprint"] != request["fingerprint"]:
+            raise IdReused("Its id belongs to a request with another body")
+        return _standing(request, row).status == "Queued"
 
     def advance(
         self, request: Json, status: str, step: str | None = None, error: str | None = None
-    ) -> str | None:
-        """Returns the attempt's status afterwards, or None if a later attempt has begun."""
-        try:
-            self._write(request, status, step, error)
-        except self._refused as refusal:  # The row is further on already.
-            row = refusal.response["Item"]
-            is_current = int(row["progress"]["N"]) // ATTEMPT == request["attempt"]
-            return row["shown"]["M"]["status"]["S"] if is_current else None
-        return status
+    ) -> Standing:
+        """Changes nothing if the row is further on already. Returns how the attempt then stands."""
+        row = self._write(request, f"progress < :progress AND {IS_OURS}", status, step, error)
+        return _standing(request, row)
+
+    def note(self, request: Json, reference: str, text: str, is_settled: bool) -> None:
+        """Says what became of a disputed job. While any is unsettled, the status is Undoing."""
+        self._table.update_item(
+            Key={"id": request_key(request["requestId"])},
+            UpdateExpression="SET shown.note = :note, shown.updatedAt = :now, expiresAt = :expiry "
+            f"{'DELETE' if is_settled else 'ADD'} disputed :jobs",
+            ExpressionAttributeValues={
+                ":note": text,
+                ":now": _now(),
+                ":expiry": expiry(request),
+                ":jobs": {reference},
+            },
+        )
 
     def has_started(self, request: Json) -> bool:
         row = self._row(request["requestId"])
@@ -94,28 +125,37 @@ class StatusTable:
     def _write(
         self,
         request: Json,
+        condition: str,
         status: str,
         step: str | None = None,
         error: str | None = None,
-        comparison: str = "<",
-    ) -> None:
-        progress = ATTEMPT * request["attempt"] + 10 * STAGES[status] + STEPS.index(step)
-        self._table.put_item(
-            Item={
-                "id": request_key(request["requestId"]),
-                "fingerprint": request["fingerprint"],
-                "progress": progress,
-                "shown": _shown(status, step, error),
-                "expiresAt": expiry(request),
-            },
-            ConditionExpression="attribute_not_exists(fingerprint) OR "
-            f"(progress {comparison} :progress AND fingerprint = :fingerprint)",
-            ExpressionAttributeValues={
-                ":progress": progress,
-                ":fingerprint": request["fingerprint"],
-            },
-            ReturnValuesOnConditionCheckFailure="ALL_OLD",
-        )
+    ) -> Json:
+        """Returns the row as it then is, whether or not the condition held."""
+        row = {
+            "id": request_key(request["requestId"]),
+            "fingerprint": request["fingerprint"],
+            "progress": ATTEMPT * request["attempt"] + 10 * STAGES[status] + STEPS.index(step),
+            "shown": _shown(status, step, error),
+            "expiresAt": expiry(request),
+        }
+        values = {":progress": row["progress"], ":fingerprint": row["fingerprint"]}
+        try:
+            self._table.put_item(
+                Item=row,
+                ConditionExpression=condition,
+                ExpressionAttributeValues=values,
+                ReturnValuesOnConditionCheckFailure="ALL_OLD",
+            )
+        except self._refused as refusal:
+            return dict(TypeDeserializer().deserialize({"M": refusal.response.get("Item", {})}))
+        return row
+
+
+def _standing(request: Json, row: Json) -> Standing:
+    is_ours = row.get("fingerprint") == request["fingerprint"]
+    if is_ours and row["progress"] // ATTEMPT == request["attempt"]:
+        return Standing(row["shown"]["status"], row["shown"]["error"])
+    return Standing()
 
 
 def _may_follow(request: Json, row: Json) -> bool:
@@ -129,5 +169,8 @@ def _may_follow(request: Json, row: Json) -> bool:
 
 
 def _shown(status: str, step: str | None, error: str | None) -> Json:
-    updated = datetime.now(UTC).isoformat(timespec="milliseconds")
-    return {"status": status, "step": step, "error": error, "updatedAt": updated}
+    return {"status": status, "step": step, "error": error, "updatedAt": _now()}
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")

@@ -1,14 +1,14 @@
 """All that is particular to a vendor's API. This is the class to change for your own vendors.
 
 A method that cannot be sure of its answer must raise. The pipeline then tries again, and in the
-end hands the request to a person.
+end hands the request to a person. An answer is sure only if it names the job that was asked about:
+a gateway in front of the vendor can send a 404 or a 200 too.
 """
 
 import contextlib
 import os
-import urllib.error
 import urllib.request
-from http.client import HTTPException
+from http.client import HTTPException, HTTPResponse
 from urllib.parse import quote
 
 from standardwebhooks import Webhook, WebhookVerificationError
@@ -35,7 +35,7 @@ class VendorApi:
         }
         report = self._call(step, "POST", "/jobs", job, {"Idempotency-Key": step.reference})
         if report is None:
-            raise VendorUnavailable(f"POST {step.reference}: HTTP Error 404")
+            raise VendorUnavailable(f"POST {step.reference}: the vendor did not take the job")
         return report
 
     def look_up(self, step: Step) -> Report | None:
@@ -67,6 +67,14 @@ class VendorApi:
                 return Report(reference, "PENDING")
         raise ValueError("A report is a JSON object with a reference and a status")
 
+    def is_no_such_job(self, step: Step, body: str) -> bool:
+        """Whether a 404 is the vendor's own word that it does not have this job."""
+        with contextlib.suppress(ValueError):
+            match exact_json.loads(body):
+                case {"code": "no_such_job", "reference": step.reference}:
+                    return True
+        return False
+
     def _call(
         self,
         step: Step,
@@ -87,18 +95,27 @@ class VendorApi:
         )
         try:
             with _http.open(request, timeout=int(os.environ["VENDOR_SECONDS"])) as reply:
-                return self.read_report(reply.read().decode())
+                return self._read_answer(step, reply.status, reply.read().decode())
         except (OSError, HTTPException, ValueError) as error:
-            if isinstance(error, urllib.error.HTTPError) and error.code == 404:
-                return None
             raise VendorUnavailable(f"{method} {step.reference}: {error}") from None
 
+    def _read_answer(self, step: Step, status: int, body: str) -> Report | None:
+        if status == 404 and self.is_no_such_job(step, body):
+            return None
+        if not 200 <= status < 300:
+            raise ValueError(f"HTTP Error {status}")
+        if (report := self.read_report(body)).reference != step.reference:
+            raise ValueError("The answer is about another job")
+        return report
 
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    """urllib would turn a redirected POST into a GET, and its answer would look like success."""
 
-    def redirect_request(self, *_: object, **__: object) -> None:
-        return None
+class _AsItCame(urllib.request.HTTPErrorProcessor):
+    """urllib would raise at a 404, and follow a redirected POST with a GET."""
+
+    def http_response(self, request: object, response: HTTPResponse) -> HTTPResponse:
+        return response
+
+    https_response = http_response
 
 
-_http = urllib.request.build_opener(_NoRedirects)
+_http = urllib.request.build_opener(_AsItCame)

@@ -9,8 +9,11 @@ import secrets
 import time
 from typing import Any
 
-from . import exact_json, log
+from . import exact_json
 from .model import Json, Step, Task, Wait, expiry, payload_of
+
+# Attempts share the vendor's row. A write that an old one has left on its way must not land in it.
+NO_LATER_ATTEMPT = "attribute_not_exists(attempt) OR attempt <= :attempt"
 
 
 class WaitTable:
@@ -43,30 +46,36 @@ class WaitTable:
             return wait
 
     def mark_submitted(self, step: Step, outcome: Json | None) -> Wait:
-        if_absent = {"outcome": exact_json.dumps(outcome)} if outcome else {}
-        return self._update(step.reference, overwrite={"submitted": True}, if_absent=if_absent)
+        return self._update(step.reference, {"submitted": True}, _stored(outcome))
 
-    def record(self, reference: str, party: str, outcome: Json) -> Wait | None:
-        """Stores a party's outcome unless there is one. A different one is kept beside it."""
-        text = exact_json.dumps(outcome)
+    def record(self, reference: str, party: str, outcome: Json | None) -> Wait | None:
+        """Stores a party's outcome unless there is one."""
         try:
-            wait = self._update(
-                reference, {"party": party}, {"outcome": text}, condition="party = :party"
+            return self._update(
+                reference, {"party": party}, _stored(outcome), condition="party = :party"
             )
         except self._refused:
             return None
-        if wait.status != outcome["status"]:
-            log.warn(wait.request_id, f"{reference}: {outcome['status']} came after the wait ended")
-            self._update(reference, overwrite={"lateOutcome": text})
-        return wait
+
+    def keep_late(self, reference: str, outcome: Json | None) -> None:
+        """Beside the first outcome. A report of progress replaces no result."""
+        late = {"lateOutcome": exact_json.dumps(outcome or {"status": "PENDING"})}
+        if outcome:
+            self._update(reference, overwrite=late)
+        else:
+            self._update(reference, overwrite={}, if_absent=late)
 
     def settle(self, step: Step, outcome: Json) -> Wait:
         """As `record`, for the workflow, which may get here before the worker has made the row."""
-        return self._update(step.reference, _identity(step), {"outcome": exact_json.dumps(outcome)})
+        return self._update(
+            step.reference, _identity(step), _stored(outcome), condition=NO_LATER_ATTEMPT
+        )
 
-    def abandon(self, step: Step, error: str) -> Wait:
-        marks = {"abandonedFor": error, "abandonedAt": _now(), "outcome": '{"status":"ABANDONED"}'}
-        return self._update(step.reference, _identity(step), marks)
+    def abandon(self, step: Step, error: str, again: bool = False) -> Wait:
+        """`again` withdraws the belief that the job has been undone."""
+        overwrite = _identity(step) | ({"undone": False} if again else {})
+        marks = {"abandonedFor": error, "abandonedAt": _now()} | _stored({"status": "ABANDONED"})
+        return self._update(step.reference, overwrite, marks, condition=NO_LATER_ATTEMPT)
 
     def mark_undone(self, step: Step) -> None:
         self._update(step.reference, overwrite={"undone": True})
@@ -99,7 +108,16 @@ def _now() -> int:
 
 
 def _identity(step: Step) -> Json:
-    return {"requestId": step.request_id, "party": step.party, "expiresAt": expiry(step.request)}
+    return {
+        "requestId": step.request_id,
+        "attempt": step.request["attempt"],
+        "party": step.party,
+        "expiresAt": expiry(step.request),
+    }
+
+
+def _stored(outcome: Json | None) -> Json:
+    return {"outcome": exact_json.dumps(outcome)} if outcome else {}
 
 
 def _question(step: Step) -> str:
@@ -114,6 +132,7 @@ def _wait(row: Json) -> Wait:
     return Wait(
         reference=row["id"],
         request_id=row["requestId"],
+        party=row["party"],
         token=row.get("taskToken"),
         earlier_try=float(row.get("earlierTry", 0)) or None,
         submitted=row.get("submitted", False),

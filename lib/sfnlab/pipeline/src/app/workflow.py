@@ -1,5 +1,7 @@
-"""Calls that carry a task token."""
+"""Calls to Step Functions. All but one carry a task token."""
 
+import json
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -29,6 +31,15 @@ class Workflow:
 
     def fail(self, token: str, error: str, cause: str) -> None:
         _accepted(self._client.send_task_failure, taskToken=token, error=error, cause=cause)
+
+    def input_of(self, execution_name: str) -> Json | None:
+        """None if it has not started, or ended over 90 days ago."""
+        executions = os.environ["STATE_MACHINE"].replace(":stateMachine:", ":execution:")
+        try:
+            found = self._client.describe_execution(executionArn=f"{executions}:{execution_name}")
+        except self._client.exceptions.ExecutionDoesNotExist:
+            return None
+        return dict(json.loads(found["input"]))
 
 
 def _accepted(call: Callable[..., object], **arguments: str) -> bool:

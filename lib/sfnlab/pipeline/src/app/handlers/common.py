@@ -7,6 +7,7 @@ from functools import cache
 
 from .. import aws, entry, log
 from ..callbacks import Callbacks
+from ..disputes import Disputes
 from ..endings import Endings
 from ..letters import Letters
 from ..model import Json, Party, Step
@@ -38,19 +39,28 @@ def waits() -> WaitTable:
     return WaitTable(aws.dynamodb().Table(os.environ["WAITS_TABLE"]))
 
 
-@cache
+def letters() -> Letters:
+    return Letters(aws.client("sqs"), os.environ["ENTRY_DEAD_LETTERS"], os.environ["LOOSE_ENDS"])
+
+
+def workflow() -> Workflow:
+    return Workflow(aws.client("stepfunctions"))
+
+
 def callbacks() -> Callbacks:
-    return Callbacks(waits(), statuses(), Workflow(aws.client("stepfunctions")), party_of)
+    return Callbacks(waits(), statuses(), letters(), workflow(), party_of)
 
 
-@cache
 def endings() -> Endings:
-    letters = Letters(aws.client("sqs"), os.environ["ENTRY_DEAD_LETTERS"])
-    return Endings(waits(), statuses(), letters, party_of)
+    return Endings(waits(), statuses(), letters(), party_of)
+
+
+def disputes() -> Disputes:
+    return Disputes(waits(), statuses(), workflow(), endings())
 
 
 def parse_request(body: str) -> Json:
-    return entry.parse(body, json.loads(os.environ["TIMEOUTS"]), aws.vendors())
+    return entry.parse(body, json.loads(os.environ["TIMEOUTS"]))
 
 
 def each_message(event: Json, process: Callable[[Json], None]) -> Json:

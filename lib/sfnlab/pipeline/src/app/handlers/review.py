@@ -6,7 +6,7 @@ from urllib.parse import parse_qs
 
 from .. import log
 from ..model import GIVEN_UP, Json, Wait
-from .common import callbacks
+from .common import callbacks, waits, workflow
 
 DECISIONS = {"approve": "APPROVED", "reject": "REJECTED"}
 HEADERS = {
@@ -30,12 +30,12 @@ BUTTON = '<button name="decision" value="{0}">Yes, {0} it</button>'
 
 def handler(event: Json, context: object) -> Json:
     path = event["pathParameters"] or {}
-    wait = callbacks().waits.get(path["reference"][:200]) if "code" in path else None
+    wait = waits().get(path["reference"][:200]) if "code" in path else None
     code = wait and wait.link_code
     if not (wait and code and hmac.compare_digest(code.encode(), path["code"].encode())):
         return _page(404, "This link is not valid. Check that all of it was copied from the email.")
     with log.failures_of(wait.request_id):
-        if not wait.outcome and not callbacks().workflow.is_waiting(wait.token or ""):
+        if not wait.outcome and not workflow().is_waiting(wait.token or ""):
             return _page(410, f"Request {wait.request_id} is no longer waiting for a decision.")
         if event["httpMethod"] == "POST":
             return _decide(wait, parse_qs(event["body"] or "").get("decision", [""])[0])

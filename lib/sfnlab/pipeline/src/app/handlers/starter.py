@@ -3,7 +3,7 @@
 import contextlib
 import os
 
-from .. import aws, exact_json
+from .. import aws, entry, exact_json
 from ..model import Json, execution_name
 from .common import each_message, parse_request, statuses
 
@@ -13,7 +13,9 @@ def handler(event: Json, context: object) -> Json:
 
 
 def start(request: Json) -> None:
-    statuses().claim(request)
+    entry.check_vendors(request, aws.vendors())
+    if not statuses().claim(request):  # After 90 days, its execution's name would not stop it.
+        return
     client = aws.client("stepfunctions")
     with contextlib.suppress(client.exceptions.ExecutionAlreadyExists):
         client.start_execution(

@@ -1,7 +1,7 @@
 """The state machine's own short tasks: settle a timeout, compensate, record the end."""
 
 from .. import log
-from ..model import GIVEN_UP, Json, Step
+from ..model import GIVEN_UP, Json, Step, request_in
 from .common import callbacks, endings, statuses
 
 
@@ -14,8 +14,12 @@ class TimedOut(Exception):
     pass
 
 
+class Superseded(Exception):
+    pass
+
+
 def handler(event: Json, context: object) -> Json | None:
-    request = event["request"]
+    request = request_in(event)
     with log.failures_of(request["requestId"]):
         match event:
             case {"action": "time out", "step": step}:
@@ -23,7 +27,8 @@ def handler(event: Json, context: object) -> Json | None:
             case {"action": "undo earlier orders"}:
                 endings().undo_orders(request, request["attempt"] - 1, "Abandoned")
             case {"action": "complete"}:
-                statuses().advance(request, "Complete")
+                if statuses().advance(request, "Complete").status != "Complete":
+                    raise Superseded("The request was halted before it could complete.")
             case {"action": "compensate"}:
                 endings().compensate(request, event.get("error", "Abandoned"))
             case {"action": "fail", "failure": failure}:

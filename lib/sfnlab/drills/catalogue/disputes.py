@@ -1,0 +1,139 @@
+"""Vendors that are very late, or that change their minds."""
+
+from sfnlab.drills.promise import HANDED_OVER
+from sfnlab.drills.stage import wait
+from sfnlab.drills.trial import DECLINED, DONE, DOWN_SECONDS, Request, Trial, expect
+from sfnlab.vendor import Fault
+
+CANNOT_CANCEL = [Fault("cancel", "outage", seconds=DOWN_SECONDS)]
+
+
+async def very_late_commit(trial: Trial) -> None:
+    """The warehouse declines, and the bank takes the payment 25 minutes late, with a webhook."""
+    trial.needs("webhook")
+    late = Fault("submit", "late commit", seconds=25 * 60)
+    request = trial.order(DONE | {"faults": [late]}, fulfilment=DECLINED)
+    await wait("2h")
+    _expect_undone_or_handed_over(request)
+
+
+async def late_commit_in_progress(trial: Trial) -> None:
+    """A payment turns up a day after its order has failed, and only reports its progress."""
+    trial.needs("webhook")
+    late = Fault("submit", "late commit", seconds=24 * 3600)
+    request = trial.order({"faults": [late], "progress": [(1, "IN_PROGRESS")]}, DECLINED)
+    await wait("26h")
+    _expect_undone_or_handed_over(request)
+
+
+async def late_commit_after_redrive(trial: Trial) -> None:
+    """The first attempt's payment turns up when a redrive has paid for the order again."""
+    request = await _paid_twice_tomorrow(trial)
+    await wait("1d")
+    request.expect_status("Complete")
+
+
+async def late_commit_cannot_be_undone(trial: Trial) -> None:
+    """That second payment turns up, and the bank then goes down."""
+    request = await _paid_twice_tomorrow(trial)
+    so_far = [each.call for each in trial.deployment.vendors["payment"].exchanges(request.id)]
+    down = Fault("cancel", "outage", nth=so_far.count("cancel") + 1, seconds=DOWN_SECONDS)
+    request.plan("payment", seconds=0, faults=[down])
+    await wait("26h")
+    await request.expect_handed_over(unknown="payment")
+    await request.expect_redrive_to_complete()
+
+
+async def decline_overturned(trial: Trial) -> None:
+    """The bank reports FAILED after 10 seconds, and COMPLETED after 200."""
+    trial.needs("webhook")
+    payment = {"seconds": 10, "outcome": "FAILED", "changes_mind_after": 190}
+    request = trial.order(payment, fulfilment={})
+    await wait("1h")
+    _expect_undone_or_handed_over(request)
+
+
+async def overturned_in_an_outage(trial: Trial) -> None:
+    """The bank takes a payment that it had declined, and cannot refund it for ten minutes."""
+    trial.needs("webhook")
+    trial.needs("cancellation")
+    down = Fault("cancel", "outage", seconds=600)
+    request = trial.order(DECLINED | {"changes_mind_after": 3600, "faults": [down]}, {})
+    await wait("65m")
+    status = request.shown().get("status")
+    expect(status in ("Undoing", HANDED_OVER), f"The payment stands, and the status is {status}.")
+    await wait("1h")
+    request.expect_status("Failed")
+
+
+async def overturned_for_good(trial: Trial) -> None:
+    """The bank takes a payment that it had declined, and cannot refund it until a redrive."""
+    trial.needs("webhook")
+    trial.needs("cancellation")
+    request = trial.order(DECLINED | {"changes_mind_after": 3600, "faults": CANNOT_CANCEL}, {})
+    await wait("2h")
+    await request.expect_handed_over(unknown="payment")
+    request.plan("payment")
+    await request.redrive()
+    await request.expect_end("VendorFailed")
+
+
+async def reversed_while_packing(trial: Trial) -> None:
+    """The bank reverses a payment while the warehouse is still at work."""
+    trial.needs("webhook")
+    request = trial.order(DONE | {"changes_mind_after": 60}, fulfilment={})
+    await wait("5m")
+    expect(
+        trial.vendor_lacks("cancellation") or not request.standing("fulfilment"),
+        "The warehouse is still packing an order that is not paid for.",
+    )
+    await request.expect_end("VendorFailed")
+
+
+async def reversed_during_approval(trial: Trial) -> None:
+    """The first vendor takes its result back while the reviewer is thinking."""
+    trial.pipeline_with("approval")
+    trial.needs("webhook")
+    request = trial.request(seconds=0, changes_mind_after=60).send(approval=True, order=True)
+    await wait("5m")
+    await request.expect_end("VendorFailed")
+
+
+async def reversed_after_completion(trial: Trial) -> None:
+    """The bank reverses the payment a day after the order is complete."""
+    trial.needs("webhook")
+    request = trial.order(DONE | {"changes_mind_after": 24 * 3600}, DONE)
+    await wait("25h")
+    await request.expect_handed_over()
+    expect(request.standing("fulfilment"), "The shipment was cancelled before a person saw it.")
+    await request.expect_redrive_to_complete()
+
+
+async def reversed_and_unreachable(trial: Trial) -> None:
+    """The first vendor takes back a complete request's result, and then cannot be asked."""
+    trial.pipeline_with("status")
+    trial.needs("webhook")
+    trial.needs("cancellation")
+    down = Fault("look_up", "outage", seconds=DOWN_SECONDS)
+    request = trial.request(seconds=0, changes_mind_after=60, faults=[down]).send()
+    await wait("1h")
+    await request.expect_handed_over(unknown="vendor")
+    request.plan()
+    await request.redrive()
+    await request.expect_end("VendorFailed")
+
+
+def _expect_undone_or_handed_over(request: Request) -> None:
+    is_for_a_person = request.trial.vendor_lacks("cancellation")
+    request.expect_status(HANDED_OVER if is_for_a_person else "Failed")
+    expect(is_for_a_person or request.shown().get("note"), "The status does not say what happened.")
+
+
+async def _paid_twice_tomorrow(trial: Trial) -> Request:
+    trial.needs("webhook")
+    trial.needs("cancellation")
+    late = Fault("submit", "late commit", nth=3, seconds=24 * 3600)
+    request = trial.order(DONE | {"refusals": [503, 503], "faults": [late]}, DONE)
+    await request.expect_handed_over()
+    await request.expect_redrive_to_complete()
+    return request

@@ -1,0 +1,58 @@
+"""Answers that are well formed, but are not the vendor's word on the job that was asked about."""
+
+from sfnlab.drills.stage import wait
+from sfnlab.drills.trial import DECLINED, DONE, DOWN_SECONDS, Trial, expect
+from sfnlab.vendor import Fault
+
+
+async def another_job_paid(trial: Trial) -> None:
+    """The bank answers the payment with 200, and a report that another job is complete."""
+    request = trial.order(DONE | {"faults": [Fault("submit", "another job")]}, DONE)
+    await request.expect_result()
+
+
+async def another_job_refunded(trial: Trial) -> None:
+    """The bank answers the refund with a report that another job is cancelled."""
+    request = trial.order(DONE | {"faults": [Fault("cancel", "another job")]}, DECLINED)
+    await request.expect_end("VendorFailed")
+
+
+async def another_job_missing(trial: Trial) -> None:
+    """The bank's replies are lost, and then it answers that it does not have some other job."""
+    missing = (404, {"code": "no_such_job", "reference": "other"})
+    await _expect_doubt_about_a_hidden_payment(
+        trial, Fault("submit", "outage", nth=2, seconds=DOWN_SECONDS, reply=missing)
+    )
+
+
+async def gateway_404(trial: Trial) -> None:
+    """The bank's first reply is lost, and for an hour a gateway answers every call with 404."""
+    await _expect_doubt_about_a_hidden_payment(trial, Fault("submit", "gateway 404", 2, 3600))
+
+
+async def gateway_403(trial: Trial) -> None:
+    """The same, with 403."""
+    await _expect_doubt_about_a_hidden_payment(trial, Fault("submit", "gateway 403", 2, 3600))
+
+
+async def gateway_page(trial: Trial) -> None:
+    """The same, with 200 and a page that says "We will be back soon"."""
+    await _expect_doubt_about_a_hidden_payment(trial, Fault("submit", "gateway page", 2, 3600))
+
+
+async def vendor_forgets(trial: Trial) -> None:
+    """The bank accepts a payment, and at the refund says that it has no such job."""
+    request = trial.order(payment={}, fulfilment=DECLINED)
+    reference = (await request.job("payment")).reference
+    missing = (404, {"code": "no_such_job", "reference": reference})
+    request.plan("payment", faults=[Fault("cancel", "outage", 1, DOWN_SECONDS, missing)])
+    await request.expect_handed_over(unknown="payment")
+
+
+async def _expect_doubt_about_a_hidden_payment(trial: Trial, fault: Fault) -> None:
+    payment = {"seconds": 280, "faults": [Fault("submit", "lost response"), fault]}
+    request = trial.order(payment, fulfilment=DONE)
+    await wait("2h")
+    await request.expect_handed_over(unknown="payment")
+    await request.expect_redrive_to_complete()
+    expect(request.standing("payment") == 1, "The customer has paid twice.")

@@ -1,0 +1,75 @@
+"""An old message or an old execution comes back."""
+
+from sfnlab.drills.stage import wait
+from sfnlab.drills.trial import DECLINED, REDELIVERIES, Request, Trial, expect
+from sfnlab.vendor import Fault
+
+
+async def rerun_of_an_old_attempt(trial: Trial) -> None:
+    """A redrive has completed an order, and someone starts attempt 1 again from the console."""
+    request = await _completed_by_a_redrive(trial)
+    request.rerun()
+    await _expect_no_change(request)
+
+
+async def duplicate_on_day_91(trial: Trial) -> None:
+    """A redrive has completed an order. Its first message comes again when its name is free."""
+    request = await _completed_by_a_redrive(trial)
+    await wait("91d")
+    await _expect_no_change(request.send(order=True))
+
+
+async def rerun_beside_the_original(trial: Trial) -> None:
+    """Someone starts a second execution with a waiting request's input."""
+    trial.pipeline_with("status")
+    request = trial.request().send()
+    await request.job()
+    request.rerun()
+    await wait(REDELIVERIES)
+    request.expect_done_once()
+    expect(request.standing(), "The second execution cancelled the first one's job.")
+    await request.finish()
+    await request.expect_result()
+
+
+async def old_execution_times_out(trial: Trial) -> None:
+    """The worker never gets that second execution's message, so its wait runs out."""
+    trial.pipeline_with("status")
+    request = trial.request(seconds=0).send(approval=True, timeouts={"vendor": 60})
+    await trial.until(lambda: request.shown().get("step") == "approval", "It asked no reviewer.")
+    request.fail_call("worker", "dynamodb:PutItem", times=3)
+    request.rerun()
+    await wait(REDELIVERIES)
+    request.decide("approve")
+    await request.expect_result()
+
+
+async def old_write_lands_late(trial: Trial) -> None:
+    """A failed attempt's write to DynamoDB is committed when its redrive is under way."""
+    trial.pipeline_with("status")
+    request = trial.request()
+    request.fail_call("steward", "dynamodb:UpdateItem", "late commit", seconds=3 * 3600)
+    request.fail_call("steward", "dynamodb:UpdateItem", times=4)
+    await request.send(timeouts={"vendor": 2 * 3600}).job()
+    await wait("4h")
+    await request.expect_handed_over()
+    await request.redrive()
+    await wait("90m")
+    await request.finish()
+    await request.expect_result()
+
+
+async def _completed_by_a_redrive(trial: Trial) -> Request:
+    trial.needs("cancellation")
+    request = trial.order(DECLINED, {"faults": [Fault("cancel", "outage", seconds=3600)]})
+    await request.expect_handed_over(unknown="fulfilment")
+    await request.expect_redrive_to_complete()
+    return request
+
+
+async def _expect_no_change(request: Request) -> None:
+    before = request.shown()
+    await wait("2h")
+    request.expect_status("Complete")
+    expect(request.shown() == before, "The repeat changed the status.")
+    expect(not request.dead_letters(), "The repeat became a dead letter.")

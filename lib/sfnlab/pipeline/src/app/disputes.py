@@ -1,0 +1,91 @@
+"""What happens when a vendor's report disagrees with what the pipeline has acted on.
+
+Webhooks can come in any order, so the report only raises the question. The vendor's API answers it.
+"""
+
+from dataclasses import dataclass
+
+from .endings import Endings
+from .model import ERRORS, Json, Step, Wait, execution_name, steps_of
+from .statuses import ENDINGS, UNDER_WAY, StatusTable
+from .waits import WaitTable
+from .workflow import Workflow
+
+
+class NotEnded(Exception):
+    """The request cannot be handed over until its execution has finished with it."""
+
+
+@dataclass(frozen=True)
+class Disputes:
+    waits: WaitTable
+    statuses: StatusTable
+    workflow: Workflow
+    endings: Endings
+
+    def settle(self, reference: str, is_overdue: bool) -> None:
+        """Makes the status true again. It raises to be tried later, until it is overdue."""
+        wait = self.waits.get(reference)
+        assert wait
+        request = self._latest_request(wait)
+        step = Step.with_reference(reference, request)
+        job = f"The {step.name} job"
+        try:
+            if wait.is_relied_on and self._is_completed(step):
+                note = f"{job} was reported as failed, but its vendor confirms that it is done."
+            else:
+                self._undo(step, wait, request)
+                note = f"{job} was reported on again, and its vendor confirms that it is undone."
+        except Exception as failure:
+            if not is_overdue:
+                self.statuses.note(request, reference, f"{job} is in doubt.", is_settled=False)
+                raise
+            self.waits.abandon(step, "VendorFailed")  # So no redrive relies on it.
+            cause = f"{job} is not as the status had it, and could not be put right: {failure}"
+            if self._halt(request, "Disputed", cause) not in ENDINGS:
+                raise NotEnded(cause) from None
+            self.endings.hand_over(request, "Disputed", cause)
+        else:
+            self.statuses.note(request, reference, note, is_settled=True)
+
+    def _is_completed(self, step: Step) -> bool:
+        report = self.endings.party_of(step).look_up(step)
+        return report is not None and report.status == "COMPLETED"
+
+    def _undo(self, step: Step, wait: Wait, request: Json) -> None:
+        """The job must not stand, so a request that needs it cannot be complete."""
+        error = wait.abandoned_for or ERRORS.get(str(wait.status), "VendorFailed")
+        self.waits.abandon(step, error, again=True)
+        cause = f"The vendor changed its mind about the {step.name} job."
+        is_needed = step.request["attempt"] == request["attempt"]
+        if is_needed and self._halt(request, error, cause) == "Complete":
+            # The goods may have gone. Whether to take them back is for a person to say.
+            self.endings.hand_over(request, "Disputed", cause)
+        self.endings.undo(step, error)
+
+    def _halt(self, request: Json, error: str, cause: str) -> str:
+        """Sends a running execution down its path for failures. Returns the status."""
+        status = self.statuses.of(request).status
+        if status in UNDER_WAY:
+            status = self.statuses.advance(request, "Undoing", error=error).status
+        if status is None:
+            raise NotEnded("The request has just been redriven")
+        if status == "Undoing":
+            for step in steps_of(request):
+                if (wait := self.waits.get(step.reference)) and wait.token:
+                    self.workflow.fail(wait.token, error, cause)
+        return status
+
+    def _latest_request(self, wait: Wait) -> Json:
+        """A row outlives its execution by some days. Then a job can be undone, but not redone."""
+        latest = self.statuses.latest_attempt(wait.request_id)
+        names = (execution_name(wait.request_id, n) for n in range(latest["attempt"], 0, -1))
+        remembered = {
+            "requestId": wait.request_id,
+            "vendorId": wait.party.removeprefix("vendor:"),
+            "payload": "Step Functions has forgotten the payload, so this cannot be redriven.",
+            "approval": False,
+            "order": True,
+            "timeouts": {},
+        }
+        return next(filter(None, map(self.workflow.input_of, names)), remembered) | latest
