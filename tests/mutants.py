@@ -1,7 +1,6 @@
-"""Every small change to a solution: a constant, an operator, or a part left out or moved."""
+"""Every small change to some code: a constant, an operator, or a part left out or moved."""
 
 import ast
-import copy
 import re
 
 OPPOSITES = {
@@ -27,19 +26,24 @@ OPPOSITES = {
 def mutants(cell):
     """By a description that says what changed."""
     magic, source = re.match(r"(%%.*\n)?((?s:.*))", cell).groups("")
-    tree, found = ast.parse(source), {}
+    return {name: magic + ast.unparse(tree) for _, name, tree in changed_trees(ast.parse(source))}
+
+
+def changed_trees(tree, scope_of=lambda node: ""):
+    """Gives the node, a description that is unique in its scope, and a tree with the change."""
     docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
-    for index, node in enumerate(ast.walk(tree)):
+    taken = set()
+    for node in list(ast.walk(tree)):
         if isinstance(node, ast.Constant) and node in docstrings:
             continue
-        for description, fields in changes(node):
-            changed = copy.deepcopy(tree)
-            vars(list(ast.walk(changed))[index]).update(fields)
-            name = description
-            while name in found:
+        for name, fields in changes(node):
+            while (scope_of(node), name) in taken:
                 name += "'"
-            found[name] = magic + ast.unparse(changed)
-    return found
+            taken.add((scope_of(node), name))
+            before = vars(node).copy()
+            vars(node).update(fields)
+            yield node, name, tree  # as it is until the next one is asked for
+            vars(node).update(before)
 
 
 def short(node):

@@ -66,6 +66,18 @@ def test_a_role_takes_its_new_policy(lab):
     assert names == ["SendMessage"]
 
 
+def test_an_alarm_takes_its_new_threshold_and_keeps_its_name(lab):
+    def version(threshold):
+        metric = {"Namespace": "AWS/Lambda", "MetricName": "Errors", "Statistic": "Sum"}
+        rule = {"Period": 60, "EvaluationPeriods": 1, "ComparisonOperator": "GreaterThanThreshold"}
+        return {"It": resource("CloudWatch::Alarm", **metric, **rule, Threshold=threshold)}
+
+    (output,) = deploy_in_turn(lab, version(5), version(0))["Outputs"]
+    found = lab.client("cloudwatch").describe_alarms(AlarmNamePrefix=lab.name("stack"))
+    alarms = [(alarm["AlarmName"], alarm["Threshold"]) for alarm in found["MetricAlarms"]]
+    assert alarms == [(output["OutputValue"], 0)]
+
+
 def test_a_failed_update_says_so(lab):
     first = {"It": resource("SQS::Queue")}
     broken = resource("StepFunctions::StateMachine", RoleArn=lab.role, DefinitionString="{}")

@@ -10,9 +10,13 @@ from sfnlab.vendor.jobs import Exchange
 UNANSWERED = Exchange(1, "submit")
 
 
+def job(status, is_surprise=False, believed=None):
+    return SimpleNamespace(status=status, is_surprise=is_surprise, believed=believed)
+
+
 def judged(status, jobs=(), calls=(), **seen):
     fields = {"is_dead_letter": False, "is_running": False, "lacks_approval": False} | seen
-    books = {"payment": [SimpleNamespace(status=job) for job in jobs]}
+    books = {"payment": [job(each) if isinstance(each, str) else each for each in jobs]}
     evidence = Evidence(
         status=status, wanted=["payment"], jobs=books, exchanges={"payment": calls}, **fields
     )
@@ -31,6 +35,9 @@ def judged(status, jobs=(), calls=(), **seen):
         judged("Failed", [], [Exchange(1, "submit", "error", 429)]),
         judged("Timed Out", [], [UNANSWERED, Exchange(902, "cancel", None, 404)]),
         judged("Needs Attention", ["COMPLETED"], is_dead_letter=True),
+        judged("Failed", [job("COMPLETED", is_surprise=True, believed="FAILED")]),
+        judged("Complete", [job("FAILED", is_surprise=True, believed="COMPLETED")]),
+        judged("Needs Attention", ["COMPLETED", job("COMPLETED", True)], is_dead_letter=True),
     ],
 )
 def test_a_kept_promise(verdict):
@@ -47,6 +54,13 @@ def test_a_kept_promise(verdict):
         (judged("Failed", ["CANCELLED"], lacks_approval=True), "placed with no approval"),
         (judged("Complete", ["COMPLETED"], is_running=True), "still running"),
         (judged("Failed", ["PENDING"]), "stands"),
+        (judged("Failed", [job("COMPLETED", is_surprise=True)]), "stands"),
+        (judged("Complete", [job("FAILED", is_surprise=True)]), "not done"),
+        (judged("Complete", ["COMPLETED", job("COMPLETED", is_surprise=True)]), "more than once"),
+        (
+            judged("Failed", [], [UNANSWERED, Exchange(902, "cancel", "gateway 404", 404)]),
+            "not conf",
+        ),
         (judged("Failed", [], [UNANSWERED, Exchange(899, "cancel", None, 404)]), "not confirmed"),
         (judged("Failed", [], [UNANSWERED, Exchange(2000, "cancel", None, 503)]), "not confirmed"),
         (judged("Failed", ["CANCELLED"], [UNANSWERED, Exchange(2, "cancel")]), "not confirmed"),

@@ -5,8 +5,11 @@ import pytest
 
 
 @pytest.fixture(scope="session")
-def first_release(tmp_path_factory):
-    """The pipeline of commit 88a4db5."""
-    folder = tmp_path_factory.mktemp("first-release")
-    shutil.unpack_archive(Path(__file__).with_name("first_release.zip"), folder)
-    return folder
+def releases(tmp_path_factory):
+    """The folder of each earlier pipeline: 0.1.0 is commit 88a4db5, and 0.2.0 is 8f0369f."""
+    folders = {}
+    for archive in Path(__file__).parent.glob("release-*.zip"):
+        version = archive.stem.removeprefix("release-")
+        folders[version] = tmp_path_factory.mktemp(f"release-{version}-")
+        shutil.unpack_archive(archive, folders[version])
+    return folders

@@ -26,7 +26,7 @@ from hypothesis.stateful import (
 from sfnlab.pipeline.src.app.callbacks import Callbacks
 from sfnlab.pipeline.src.app.endings import Endings, StillInDoubt
 from sfnlab.pipeline.src.app.model import Report, Step, Task
-from sfnlab.pipeline.src.app.statuses import STAGES, StatusTable
+from sfnlab.pipeline.src.app.statuses import STAGES, Standing, StatusTable
 from sfnlab.pipeline.src.app.waits import WaitTable
 
 FINAL = ("COMPLETED", "FAILED")
@@ -46,7 +46,8 @@ class OneWait(RuleBasedStateMachine):
         super().__init__()
         request = {"requestId": uuid.uuid4().hex, "vendorId": "a", "attempt": 1}
         self.step = Step("vendor", request | {"timeouts": {"vendor": 60}})
-        self.callbacks = Callbacks(waits, statuses=Mock(), workflow=self, party_of=lambda _: self)
+        statuses, self.letters = Mock(advance=lambda *_: Standing("Submitted")), Mock()
+        self.callbacks = Callbacks(waits, statuses, self.letters, self, party_of=lambda _: self)
         self.endings = Endings(waits, Mock(), Mock(), party_of=lambda _: self)
         self.entered_at = time.time()
         self.sent, self.undeleted = [], set()
@@ -143,8 +144,11 @@ class OneWait(RuleBasedStateMachine):
     @rule()
     def contradict(self):
         status = "COMPLETED" if self.job == "FAILED" else "FAILED"
+        self.letters.reset_mock()
         wait = self.callbacks.finish(self.step.reference, self.step.party, {"status": status})
         assert wait.outcome["status"] != status
+        denies_the_ending = status == "COMPLETED" or wait.outcome["status"] == "COMPLETED"
+        assert self.letters.dispute.called == denies_the_ending
 
     @precondition(lambda self: self.live_token)
     @rule()
@@ -204,9 +208,10 @@ def test_a_status_moves_only_forward_until_a_redrive(table):
     statuses = StatusTable(table)
     for order in itertools.permutations(["Submitted", "Undoing", "Needs Attention"]):
         request = {"requestId": str(order), "attempt": 1, "fingerprint": "f", "timeouts": {}}
+        assert statuses.claim(request)
         for count, status in enumerate(order, 1):
             statuses.advance(request, status)
             assert statuses.get(str(order))["status"] == max(order[:count], key=STAGES.get)
     for attempt, shown in (1, "Needs Attention"), (2, "Queued"):
-        statuses.claim(request | {"attempt": attempt})
+        assert statuses.claim(request | {"attempt": attempt}) == (shown == "Queued")
         assert statuses.get(str(order))["status"] == shown

@@ -2,15 +2,19 @@
 
 import json
 import re
+import uuid
 
 import pytest
 import urllib3
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from sfnlab.drills import DRILLS, Scoreboard
 from sfnlab.pipeline.src.app.model import request_key
 from sfnlab.vendor import post
 from sfnlab.workshop import Lesson
 from sfnlab.workshop.deployment import Pipeline
+from texts import ANY_TEXT
 
 pytestmark = pytest.mark.slow
 
@@ -110,6 +114,58 @@ def test_an_alarm_watches_the_dead_letters_and_tells_someone(pipeline):
         "Subscriptions"
     ]
     assert subscription["Endpoint"] == "reviewer@example.com"
+
+
+def test_each_alarm_names_a_resource_that_exists(pipeline):
+    apis = pipeline.lab.client("apigateway").get_rest_apis()["items"]
+    names = {
+        "QueueName": {url.rpartition("/")[2] for url in pipeline.queues.values()},
+        "StateMachineArn": {pipeline.machine_arn},
+        "FunctionName": {pipeline.functions["webhook"]},
+        "ApiName": {api["name"] for api in apis},
+    }
+    alarms = pipeline.lab.client("cloudwatch").describe_alarms()["MetricAlarms"]
+    assert len(alarms) == 6
+    for alarm in alarms:
+        (dimension,) = alarm["Dimensions"]
+        assert dimension["Value"] in names[dimension["Name"]]
+
+
+def test_a_loose_end_that_keeps_failing_shows_in_the_metric_that_its_alarm_watches(pipeline):
+    sqs, queue = pipeline.lab.client("sqs"), pipeline.queues["processing dead letters"]
+    name = pipeline.resources["LooseEndsAlarm"]
+    alarms = pipeline.lab.client("cloudwatch").describe_alarms(AlarmNames=[name])
+    (alarm,) = alarms["MetricAlarms"]
+
+    def is_breaching():
+        found = sqs.get_queue_attributes(QueueUrl=queue, AttributeNames=[alarm["MetricName"]])
+        return int(found["Attributes"][alarm["MetricName"]]) > alarm["Threshold"]
+
+    pipeline.lab.skip("1h")
+    assert not is_breaching()
+    hopeless = {"requestId": "hopeless", "disputed": "a row that does not exist"}
+    sqs.send_message(QueueUrl=queue, MessageBody=json.dumps(hopeless))
+    for _ in range(alarm["EvaluationPeriods"]):
+        pipeline.lab.skip(alarm["Period"] + 1)
+        assert is_breaching()
+    sqs.purge_queue(QueueUrl=queue)
+
+
+@settings(max_examples=25, deadline=None)
+@given(text=ANY_TEXT, is_handed_over=st.booleans())
+def test_any_text_reaches_the_vendor_and_the_reviewer_and_comes_back(
+    pipeline, text, is_handed_over
+):
+    request_id, payload = uuid.uuid4().hex, {text: [text]}
+    pipeline.vendor.plan(request_id, result=payload, refusals=[503] * 3 * is_handed_over)
+    pipeline.submit(request_id, payload, approval=True)
+    pipeline.lab.skip("1h")
+    assert pipeline.redrive(request_id) == is_handed_over
+    pipeline.lab.skip("1h")
+    assert b"was approved" in pipeline.decide(request_id, "approve").data
+    assert ended(pipeline, request_id, 1 + is_handed_over).output["vendor"]["result"] == payload
+    assert pipeline.status(request_id)["status"] == "Complete"
+    assert [job.payload for job in pipeline.vendor.jobs(request_id)] == [payload]
 
 
 def test_a_request_goes_through_every_step(pipeline):

@@ -1,4 +1,4 @@
-"""The explorer and the drills find nothing in the reference, and much in the first release."""
+"""The explorer and the drills find nothing in the reference, and much in earlier releases."""
 
 import json
 import shlex
@@ -26,7 +26,8 @@ def test_no_single_fault_breaks_the_promise():
     assert all(Case.parse(str(played.case)) == played.case for played in exploration.played)
 
 
-def test_it_finds_the_first_releases_lost_money_and_says_how_to_replay_it(first_release):
+def test_it_finds_the_first_releases_lost_money_and_says_how_to_replay_it(releases):
+    first_release = releases["0.1.0"]
     exploration = explore(partial(Pipeline, source=first_release), stories=["refunded"])
     found = {
         str(played.case).removeprefix("refunded/"): " ".join(played.breaches)
@@ -46,7 +47,29 @@ def test_it_finds_the_first_releases_lost_money_and_says_how_to_replay_it(first_
     assert finding["breach"] in json.loads(replayed.stdout)["breaches"]
 
 
-def test_the_first_release_fails_the_drill_for_each_of_its_faults(lab, first_release):
+def test_it_finds_the_second_releases_untrue_statuses(releases):
+    stories = ["slow", "overturned", "retried"]
+    exploration = explore(partial(Pipeline, source=releases["0.2.0"]), stories=stories)
+    found = {str(played.case): " ".join(played.breaches) for played in exploration.played}
+    assert "payment job stands" in found["retried/commit-an-hour-late@payment.submit.1"]
+    assert "payment job stands" in found["overturned"]
+    assert "more than once" in found["slow/gateway-404@payment.submit.2"]
+    assert "payment job is not done" in found["slow/another-job@payment.submit.1"]
+    assert "vendor job is not done" in found["retried/rerun@client"]
+    assert "vendor job is not done" in found["retried/late-duplicate@client"]
+
+
+def test_the_second_release_fails_the_drill_for_each_of_its_faults(lab, releases):
+    drills = [
+        *("very late commit", "decline overturned", "gateway 404", "another job paid"),
+        *("rerun of an old attempt", "duplicate on day 91", "unsendable characters"),
+        *("broken secret", "wrong key rotation"),
+    ]
+    board = Scoreboard().run("old", Pipeline(lab, source=releases["0.2.0"]), [*drills, "good day"])
+    assert board.failures("old").keys() == set(drills)
+
+
+def test_the_first_release_fails_the_drill_for_each_of_its_faults(lab, releases):
     drills = [
         *("late commit", "late commit after decline", "warehouse down", "refund fails"),
         *("vendor down at timeout", "stop during vendor wait", "stop during approval"),
@@ -55,5 +78,5 @@ def test_the_first_release_fails_the_drill_for_each_of_its_faults(lab, first_rel
         *("cyrillic payload", "missing vendor", "start outage", "cut off link"),
         *("status table outage", "rejection after the job", "steward outage"),
     ]
-    board = Scoreboard().run("old", Pipeline(lab, source=first_release), [*drills, "good day"])
+    board = Scoreboard().run("old", Pipeline(lab, source=releases["0.1.0"]), [*drills, "good day"])
     assert board.failures("old").keys() == set(drills)

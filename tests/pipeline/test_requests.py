@@ -9,19 +9,22 @@ from hypothesis import strategies as st
 from sfnlab.pipeline.src.app import entry, exact_json
 from sfnlab.pipeline.src.app.handlers.common import each_message
 from sfnlab.pipeline.src.app.model import execution_name, payload_of
+from texts import ANY_TEXT
 
 LONGEST = {"vendor": 100, "payment": 10}
 REQUEST = {"requestId": "req-1", "vendorId": "abc", "payload": {"a": 1, "b": 2}}
 NUMBERS = st.decimals(allow_nan=False, allow_infinity=False) | st.integers()
 VALUES = st.recursive(
-    NUMBERS | st.text(st.characters()) | st.booleans() | st.none(),
-    lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
+    NUMBERS | ANY_TEXT | st.booleans() | st.none(),
+    lambda inner: st.lists(inner) | st.dictionaries(ANY_TEXT, inner),
     max_leaves=8,
 )
 
 
 def parse(body):
-    return entry.parse(body, LONGEST, vendors={"abc", "payment"})
+    request = entry.parse(body, LONGEST)
+    entry.check_vendors(request, {"abc", "payment"})
+    return request
 
 
 @given(st.text(min_size=1), st.text(min_size=1), st.integers(1, 999))
@@ -59,6 +62,7 @@ def test_size_is_counted_in_utf_8_however_the_client_escaped_it():
     [
         ({"requestId": ""}, "requestId"),
         ({"requestId": 7}, "requestId"),
+        ({"requestId": "a\uffff"}, "may not hold"),
         ({"vendorId": None}, "vendorId"),
         ({"vendorId": "nobody"}, "no 'nobody'"),
         ({"order": True}, "no 'fulfilment'"),
