@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
-LOCALSTACK_LOCK := lib/sfnlab/emulator/localstack.lock
+LOCALSTACK := lib/sfnlab/emulator/localstack
+COMPILE := $(BIN)/uv pip compile -q --upgrade --no-header --no-annotate --python-version 3.15
 
 .PHONY: help setup lab run-all test test-slow test-browser test-offline lint bench lock clean
 
@@ -39,20 +40,19 @@ lint: $(READY) ## Check style, types, import directions and the SAM template
 bench: setup ## Measure speed and memory against their targets
 	@status=0; for script in benchmarks/bench_*.py; do $(BIN)/python $$script || status=1; done; exit $$status
 
-lock: $(READY) ## Pin the dependencies again after editing pyproject.toml or localstack.in
-	$(BIN)/uv pip compile -q --universal --no-header --no-annotate --python-version 3.11 \
-		pyproject.toml --group dev -o requirements.lock
-	$(BIN)/uv pip compile -q --no-header --no-annotate --python-version 3.13 \
-		--exclude-newer 2026-03-01 $(LOCALSTACK_LOCK:.lock=.in) -o $(LOCALSTACK_LOCK)
+lock: $(READY) ## Pin the latest releases that pyproject.toml and localstack.in allow
+	$(COMPILE) --universal pyproject.toml --group dev -o requirements.lock
+	$(COMPILE) $(LOCALSTACK).in --overrides $(LOCALSTACK).overrides -o $(LOCALSTACK).lock
 
 clean: ## Stop LocalStack, and remove .venv, the report and the tools' caches
 	@if [ -x $(BIN)/sfnlab ]; then $(BIN)/sfnlab down; fi
 	rm -rf .venv build .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
 
 $(READY): pyproject.toml requirements.lock
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "sfnlab needs Python 3.11 or newer: run make PYTHON=/path/to/python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15) and "sfnlab needs Python 3.15 or newer: run make PYTHON=/path/to/python3.15")'
 	@echo "Installing the workshop in .venv"
-	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@$(BIN)/python -c 'import sys; sys.exit(sys.version_info < (3, 15))' 2>/dev/null \
+		&& test -x $(BIN)/pip || $(PYTHON) -m venv --clear .venv
 	@test -x $(BIN)/uv || $(BIN)/pip install -q --disable-pip-version-check -c requirements.lock uv
 	@$(BIN)/uv pip install -q --compile-bytecode --python $(BIN)/python -r requirements.lock -e .
 	@$(BIN)/python -m compileall -q lib

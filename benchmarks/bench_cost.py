@@ -54,11 +54,13 @@ def write_exports(folder):
         ),
         "timestamps": (
             "started,ended",
-            map("{}Z,{}Z".format, starts.astype(str), ends.astype(str)),
+            map("{}Z,{}Z".format, starts.astype(str), ends.astype(str), strict=True),
         ),
         "day-first dates": (
             "started,ended",
-            map("{:%d/%m/%Y %X},{:%d/%m/%Y %X}".format, starts.tolist(), ends.tolist()),
+            map(
+                "{:%d/%m/%Y %X},{:%d/%m/%Y %X}".format, starts.tolist(), ends.tolist(), strict=True
+            ),
         ),
     }
     for name, (header, rows) in exports.items():

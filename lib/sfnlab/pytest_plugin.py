@@ -1,6 +1,7 @@
-"""Gives pytest the `lab` fixture. It imports nothing more until a test asks for it."""
+"""Gives pytest the `lab` fixture. It imports nothing more until a test asks for it.
 
-from __future__ import annotations
+`lazy import` would not do here, because pytest reads every name in a plugin.
+"""
 
 from collections.abc import Generator, Iterator
 from typing import TYPE_CHECKING

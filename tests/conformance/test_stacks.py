@@ -20,7 +20,7 @@ def deploy(lab, kind, properties, output="unused"):
 
 def test_a_template_can_allow_a_recursive_loop(lab):
     properties = {
-        "Runtime": "python3.13",
+        "Runtime": "python3.15",
         "Handler": "index.handler",
         "Role": lab.role,
         "Code": {"ZipFile": "def handler(event, context): pass"},

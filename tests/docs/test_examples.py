@@ -93,7 +93,7 @@ def unknown_names(text):
         elif name := re.match(r"sfnlab(\.\w+)+", code):
             try:
                 pkgutil.resolve_name(name[0])
-            except (AttributeError, ImportError):
+            except AttributeError, ImportError:
                 yield code
 
 

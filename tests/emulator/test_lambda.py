@@ -107,7 +107,7 @@ def test_packages_in_the_zip_win_over_the_runtimes(lab, invoke):
         archive.writestr("app/main.py", "import boto3\nrun = lambda *_: boto3.origin")
     lab.client("lambda").create_function(
         FunctionName=lab.name("zipped"),
-        Runtime="python3.13",
+        Runtime="python3.15",
         Handler="app.main.run",
         Role=lab.role,
         Code={"ZipFile": package.getvalue()},
@@ -170,7 +170,7 @@ def test_a_function_imports_from_its_layer(lab, invoke):
     )
     functions.create_function(
         FunctionName=lab.name("layered"),
-        Runtime="python3.13",
+        Runtime="python3.15",
         Handler="index.handler",
         Role=lab.role,
         Code=zipped("index.py", "import shared\ndef handler(*_): return shared.ANSWER"),

@@ -119,7 +119,7 @@ def test_a_function_and_its_trigger_run_under_its_role(lab, role, queue):
     functions, name = lab.client("lambda"), lab.name("sender")
     functions.create_function(
         FunctionName=name,
-        Runtime="python3.13",
+        Runtime="python3.15",
         Handler="index.handler",
         Code={"ZipFile": lab.zip("sender")},
         Role=role(allow("sqs:ReceiveMessage")),

@@ -38,7 +38,7 @@ def parse(text: str) -> Any:
         raise Unreadable(TOO_DEEP) from None
     except Unreadable:
         raise
-    except (yaml.YAMLError, ValueError):
+    except yaml.YAMLError, ValueError:
         raise Unreadable("It holds a character or a value that JSON and YAML forbid.") from None
     _check_depth(document)
     return document

@@ -18,10 +18,10 @@ class Node:
     jsonata: bool
     express: bool
     deadline: bool  # the workflow has a TimeoutSeconds of its own
-    parent: "Node | None" = field(default=None, repr=False)
-    next: list["Node"] = field(default_factory=list, repr=False)
-    catchers: list["Node"] = field(default_factory=list, repr=False)
-    starts: list["Node"] = field(default_factory=list, repr=False)  # of its branches
+    parent: Node | None = field(default=None, repr=False)
+    next: list[Node] = field(default_factory=list, repr=False)
+    catchers: list[Node] = field(default_factory=list, repr=False)
+    starts: list[Node] = field(default_factory=list, repr=False)  # of its branches
 
     @property
     def kind(self) -> str:
@@ -36,7 +36,7 @@ class Node:
         return self.state.get("Parameters", self.state.get("Arguments"))
 
     @cached_property
-    def ancestors(self) -> list["Node"]:
+    def ancestors(self) -> list[Node]:
         return [self.parent, *self.parent.ancestors] if self.parent else []
 
     @cached_property
@@ -48,12 +48,12 @@ class Node:
         return any(self.state.get(key) is not None for key in (duration, f"{duration}Path"))
 
     @cached_property
-    def onward(self) -> list["Node"]:
+    def onward(self) -> list[Node]:
         """What runs next when this state succeeds. The end of a branch leads out of its parent."""
         ends = self.state.get("End") or self.kind == "Succeed"
         return self.parent.onward if ends and self.parent else self.next
 
-    def downstream(self) -> set["Node"]:
+    def downstream(self) -> set[Node]:
         seen: set[Node] = set()
         pending = list(self.onward)
         while pending:

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+lazy import pandas as pd
 
 from sfnlab.asl.visits import Event, details, in_order, visits
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 # A token is about 700 base64 characters. JSON and links may escape its "+", "/" and "=".
 TOKEN = re.compile(r"(?:[A-Za-z0-9+/=]|\\{1,8}(?:/|u00)|%[23]){200,}")
@@ -59,10 +58,8 @@ def event_rows(events: Iterable[Event]) -> list[EventRow]:
     ]
 
 
-def events_frame(events: Iterable[Event]) -> "pd.DataFrame":
+def events_frame(events: Iterable[Event]) -> pd.DataFrame:
     """One row an event: seconds since the start, the event's type, its state and a detail."""
-    import pandas as pd
-
     return pd.DataFrame(event_rows(events), columns=list(EventRow._fields))
 
 

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+lazy from charset_normalizer import from_bytes
+
 MEGABYTE = 2**20
 # What editors, shells and spreadsheets write, likeliest first. Left to choose among all
 # encodings, or to rank these, the library misreads short files.
@@ -14,8 +16,6 @@ class Unreadable(ValueError):
 
 def read_text(path: Path, megabytes: int) -> str:
     """The file's text, without a byte-order mark."""
-    from charset_normalizer import from_bytes
-
     limit = megabytes * MEGABYTE
     try:
         with path.open("rb") as file:

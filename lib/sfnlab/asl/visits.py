@@ -36,8 +36,8 @@ class Visit:
     state: str
     kind: str
     entered: Event
-    parent: "Visit | None" = field(repr=False)  # the Map or Parallel that it runs in
-    previous: "Visit | None" = field(repr=False)  # the visit whose Next led here
+    parent: Visit | None = field(repr=False)  # the Map or Parallel that it runs in
+    previous: Visit | None = field(repr=False)  # the visit whose Next led here
     events: list[Event] = field(default_factory=list, repr=False)
     attempts: list[Attempt] = field(default_factory=list)
     ended: Event | None = None
@@ -55,7 +55,7 @@ class Visit:
         event = self.attempts[-1].ended if self.attempts else self.ended
         return str(details(event or {}).get("error") or "")
 
-    def lineage(self) -> Iterator["Visit"]:
+    def lineage(self) -> Iterator[Visit]:
         visit: Visit | None = self
         while visit:
             yield visit

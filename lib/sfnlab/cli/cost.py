@@ -6,15 +6,20 @@ import math
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from sfnlab.cli.outputs import protect
 from sfnlab.cost.errors import BadInput
-
-if TYPE_CHECKING:
-    from sfnlab.cost.scenario import Scenario
+lazy from sfnlab.cost import prices
+lazy from sfnlab.cost.advice import Timeout, advice, best, caveats
+lazy from sfnlab.cost.model import estimates, rows
+lazy from sfnlab.cost.prices import Prices
+lazy from sfnlab.cost.scenario import Scenario, files_of
+lazy from sfnlab.views.cost import reports, terminal
+lazy from sfnlab.views.cost.charts import bill
+lazy from sfnlab.views.cost.pages import cost_page
 
 Estimates = dict[str, dict[str, Any]]
 WORKLOAD, FILE, OUTPUT = "Workload", "When the file of waits is ambiguous", "Output"
@@ -70,10 +75,6 @@ def cost(
     html: Annotated[Path | None, _option(OUTPUT, "FILE", "Also write a page to share.")] = None,
 ) -> None:
     """Compare a month of polling, .sync and callbacks: the bill, the delay and the limits hit."""
-    from sfnlab.cost import prices
-    from sfnlab.cost.model import estimates
-    from sfnlab.cost.scenario import Scenario, files_of
-
     changes = _given(
         requests=requests,
         wait=wait,
@@ -96,14 +97,10 @@ def cost(
         protect([*inputs, prices.TABLE], [csv_file, chart, html])
         found = estimates(s)
         if chart:
-            from sfnlab.views.cost.charts import bill
-
             bill(s).save(chart)
         if csv_file:
             _write_csv(csv_file, found)
         if html:
-            from sfnlab.views.cost.pages import cost_page
-
             html.write_text(cost_page(s, found), encoding="utf-8")
     except (BadInput, OSError) as error:
         typer.echo(f"Error: {error}", err=True)
@@ -111,8 +108,6 @@ def cost(
     if as_json:
         typer.echo(json.dumps(_report(s, found), indent=2, allow_nan=False))
     else:
-        from sfnlab.views.cost import reports, terminal
-
         terminal.print_report(reports.comparison(s, found))
 
 
@@ -136,10 +131,7 @@ def _settings(pairs: list[str]) -> dict[str, Any]:
     return settings
 
 
-def _report(s: "Scenario", found: Estimates) -> dict[str, Any]:
-    from sfnlab.cost.advice import Timeout, advice, best, caveats
-    from sfnlab.cost.prices import Prices
-
+def _report(s: Scenario, found: Estimates) -> dict[str, Any]:
     observed = {"waits": s.waits.seconds.size, "unfinished": s.waits.unfinished} if s.waits else {}
     return {
         "workload": {
@@ -166,8 +158,6 @@ def _report(s: "Scenario", found: Estimates) -> dict[str, Any]:
 
 
 def _write_csv(path: Path, found: Estimates) -> None:
-    from sfnlab.cost.model import rows
-
     table = rows(found.values())
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, ["design", *table[0]])

@@ -3,6 +3,7 @@
 import ast
 import signal
 import sys
+import tempfile
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +12,11 @@ from typer.core import TyperCommand
 
 from sfnlab.cli.emulator import emulator_errors_as_messages
 from sfnlab.cli.outputs import protect
+lazy from sfnlab.course import COURSE, copies, lessons
+lazy from sfnlab.emulator import instance
+lazy from sfnlab.runner import jupyterlab
+lazy from sfnlab.runner.batch import outputs_of, run_all
+lazy from sfnlab.runner.plan import BadRun, make_plans
 
 
 class LabCommand(TyperCommand):
@@ -33,12 +39,6 @@ def lab(
 
     Your own work in DIR is never overwritten. Options after -- go to JupyterLab.
     """
-    import tempfile
-
-    from sfnlab.course import copies, lessons
-    from sfnlab.emulator import instance
-    from sfnlab.runner import jupyterlab
-
     try:
         notes = copies.update(folder)
     except OSError as error:
@@ -88,9 +88,6 @@ def run(
     """Run notebooks under papermill, and write an HTML report and JUnit XML."""
     # jsonschema would build this grammar as nbformat loads. That takes a second, and goes unused.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    from sfnlab.course import COURSE
-    from sfnlab.runner.batch import outputs_of, run_all
-    from sfnlab.runner.plan import BadRun, make_plans
 
     values = {name: _value(text) for name, _, text in (p.partition("=") for p in parameters or [])}
     try:
@@ -110,5 +107,5 @@ def run(
 def _value(text: str) -> object:
     try:
         return ast.literal_eval(text)
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return text

@@ -7,16 +7,21 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from sfnlab.cli.emulator import emulator_errors_as_messages
-
-if TYPE_CHECKING:
-    from sfnlab.drills import Scoreboard
-    from sfnlab.workshop import Lesson
-    from sfnlab.workshop.deployment import Deployment, Pipeline
+lazy from sfnlab.drills import DRILLS, FirstDraft, Scoreboard
+lazy from sfnlab.drills.explorer import Case, explore, play
+lazy from sfnlab.drills.explorer.stories import STORIES
+lazy from sfnlab.drills.first_draft import HANDLERS
+lazy from sfnlab.drills.side_by_side import new_lab, side_by_side
+lazy from sfnlab.vendor.plans import guarantees_named
+lazy from sfnlab.views.drill_terminal import print_exploration, print_scoreboard, progress_bars
+lazy from sfnlab.workshop import Lesson
+lazy from sfnlab.workshop.deployment import REFERENCE, Deployment, Pipeline, pipeline_folder
+lazy from sfnlab.workshop.function_code import DeployError
 
 DEFAULT_PAIRS = 100
 
@@ -67,9 +72,6 @@ def drill(
 
     The exit status is 1 if the reference, your copy or a handler of yours fails.
     """
-    from sfnlab.vendor.plans import guarantees_named
-    from sfnlab.workshop.deployment import Pipeline, pipeline_folder
-
     if handler and (pipeline or vendor_lacks or explore or replay):
         raise typer.BadParameter("--handler changes the first draft, so it takes no other option.")
     if not explore and (pairs is not None or seed is not None):
@@ -100,8 +102,6 @@ def drill(
 
 @contextmanager
 def _bad_input() -> Iterator[None]:
-    from sfnlab.workshop.function_code import DeployError
-
     try:
         yield
     except (DeployError, ValueError) as error:
@@ -109,8 +109,6 @@ def _bad_input() -> Iterator[None]:
 
 
 def _mention_a_copy_here() -> None:
-    from sfnlab.workshop.deployment import REFERENCE
-
     for folder in (Path.cwd(), *Path.cwd().parents):
         if (folder / "src/app/callbacks.py").is_file() and not folder.samefile(REFERENCE):
             option = shlex.join(["--pipeline", str(folder)])
@@ -126,8 +124,6 @@ def _choose(words: list[str], names: list[str], what: str) -> list[str]:
 
 
 def _read_handler(option: str) -> tuple[str, str]:
-    from sfnlab.drills.first_draft import HANDLERS
-
     name, _, path = option.partition("=")
     if name.lower() not in HANDLERS or not path:
         raise typer.BadParameter(f"Write --handler NAME=FILE, with one of {', '.join(HANDLERS)}.")
@@ -142,18 +138,12 @@ def _read_handler(option: str) -> tuple[str, str]:
     return name.lower(), source
 
 
-def _drafts(handlers: dict[str, str]) -> dict[str, Callable[["Lesson"], "Deployment"]]:
-    from sfnlab.drills import FirstDraft
-
+def _drafts(handlers: dict[str, str]) -> dict[str, Callable[[Lesson], Deployment]]:
     yours = {"yours": lambda lab: FirstDraft(lab).using(**handlers)} if handlers else {}
     return {"first draft": FirstDraft, **yours}
 
 
-def _run(columns: dict[str, Callable[["Lesson"], "Deployment"]], words: list[str]) -> "Scoreboard":
-    from sfnlab.drills import DRILLS, Scoreboard
-    from sfnlab.drills.side_by_side import new_lab, side_by_side
-    from sfnlab.views.drill_terminal import progress_bars
-
+def _run(columns: dict[str, Callable[[Lesson], Deployment]], words: list[str]) -> Scoreboard:
     drills, board = _choose(words, list(DRILLS), "drill"), Scoreboard()
     board.results = {column: {} for column in columns}
 
@@ -167,9 +157,7 @@ def _run(columns: dict[str, Callable[["Lesson"], "Deployment"]], words: list[str
     return board
 
 
-def _print_board(board: "Scoreboard", source: Path | None, as_json: bool) -> None:
-    from sfnlab.views.drill_terminal import print_scoreboard
-
+def _print_board(board: Scoreboard, source: Path | None, as_json: bool) -> None:
     if not as_json:
         print_scoreboard(board.rows(), {column: board.tested[column] for column in board.results})
         return
@@ -183,17 +171,13 @@ def _print_board(board: "Scoreboard", source: Path | None, as_json: bool) -> Non
 
 
 def _explore(
-    deploy: Callable[["Lesson"], "Pipeline"],
+    deploy: Callable[[Lesson], Pipeline],
     words: list[str],
     pairs: int,
     seed: int,
     command: str,
     as_json: bool,
 ) -> bool:
-    from sfnlab.drills.explorer import explore
-    from sfnlab.drills.explorer.stories import STORIES
-    from sfnlab.views.drill_terminal import print_exploration, progress_bars
-
     stories = _choose(words, list(STORIES), "story")
     with progress_bars() as show, _bad_input():
         summary = explore(deploy, pairs, seed, stories, show).summary(command)
@@ -204,10 +188,7 @@ def _explore(
     return bool(summary["findings"])
 
 
-def _replay(deploy: Callable[["Lesson"], "Pipeline"], text: str, as_json: bool) -> bool:
-    from sfnlab.drills.explorer import Case, play
-    from sfnlab.drills.side_by_side import new_lab
-
+def _replay(deploy: Callable[[Lesson], Pipeline], text: str, as_json: bool) -> bool:
     with _bad_input():
         case, pipeline = Case.parse(text), deploy(new_lab())
     (played,) = play(pipeline, [case])

@@ -3,12 +3,18 @@
 import contextlib
 import json
 import shlex
+import sys
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from typing import Annotated
 
 import typer
 
 from sfnlab.emulator.errors import EmulatorError
+lazy from sfnlab.emulator import instance
+lazy from sfnlab.emulator.clock import Clock, seconds_in
+lazy from sfnlab.emulator.connection import users_aws_variables
+lazy from sfnlab.emulator.install import ensure_installed
 
 
 @contextlib.contextmanager
@@ -23,32 +29,24 @@ def emulator_errors_as_messages() -> Iterator[None]:
 @emulator_errors_as_messages()
 def setup() -> None:
     """Install LocalStack now, so that everything works offline from here on."""
-    from sfnlab.emulator.install import ensure_installed
-
     ensure_installed(repair=True)
 
 
 @emulator_errors_as_messages()
 def up() -> None:
     """Start LocalStack, unless it is running."""
-    from sfnlab.emulator import instance
-
     typer.echo(f"LocalStack is running at {instance.up().endpoint}")
 
 
 @emulator_errors_as_messages()
 def down() -> None:
     """Stop LocalStack and forget everything that was deployed on it."""
-    from sfnlab.emulator import instance
-
     typer.echo("LocalStack has stopped." if instance.down() else "LocalStack was not running.")
 
 
 @emulator_errors_as_messages()
 def status(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
     """Say whether LocalStack is running, and where."""
-    from sfnlab.emulator import instance
-
     connection = instance.find()
     if as_json:
         report = {
@@ -69,11 +67,6 @@ def status(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] 
 @emulator_errors_as_messages()
 def env() -> None:
     """Point boto3 and the AWS CLI at LocalStack, starting it if need be: eval "$(sfnlab env)"."""
-    import sys
-
-    from sfnlab.emulator import instance
-    from sfnlab.emulator.connection import users_aws_variables
-
     with contextlib.redirect_stdout(sys.stderr):  # a first run shows its progress
         variables = instance.up().aws_environment()
     for name in sorted(set(users_aws_variables()) - set(variables)):
@@ -87,11 +80,6 @@ def skip(
     duration: Annotated[list[str], typer.Argument(help="A duration, such as 90s, 24h or 7d.")],
 ) -> None:
     """Let time pass on the LocalStack of `sfnlab up`, firing every timer on the way."""
-    from datetime import UTC, datetime
-
-    from sfnlab.emulator import instance
-    from sfnlab.emulator.clock import Clock, seconds_in
-
     try:
         seconds = seconds_in(" ".join(duration))
     except ValueError as error:

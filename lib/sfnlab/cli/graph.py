@@ -6,6 +6,12 @@ from typing import Annotated, NoReturn
 import typer
 
 from sfnlab.cli.outputs import protect
+lazy from sfnlab.asl.check import check_definition
+lazy from sfnlab.asl.definition import walk
+lazy from sfnlab.asl.drawable import read_drawable
+lazy from sfnlab.asl.text import Unreadable
+lazy from sfnlab.views.execution.graph import MAX_STATES, graph_svg
+lazy from sfnlab.views.execution.svg import as_file
 
 
 def graph(
@@ -25,13 +31,6 @@ def graph(
     ] = None,
 ) -> None:
     """Draw a workflow with its findings, or the path that an execution took."""
-    from sfnlab.asl.check import check_definition
-    from sfnlab.asl.definition import walk
-    from sfnlab.asl.drawable import read_drawable
-    from sfnlab.asl.text import Unreadable
-    from sfnlab.views.execution.graph import MAX_STATES, graph_svg
-    from sfnlab.views.execution.svg import as_file
-
     if output and output.suffix.lower() != ".svg":
         _refuse(f"The picture is an SVG, so {output} must end in .svg.")
     try:

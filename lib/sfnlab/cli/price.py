@@ -2,16 +2,20 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from sfnlab.cli.outputs import protect
 from sfnlab.cost.errors import BadInput
-
-if TYPE_CHECKING:
-    from sfnlab.cost.prices import Prices
-    from sfnlab.views.bill import Bill
+lazy from sfnlab.asl.count import count
+lazy from sfnlab.asl.saved_history import history_files, read_history
+lazy from sfnlab.asl.text import Unreadable
+lazy from sfnlab.cost.prices import TABLE, Prices
+lazy from sfnlab.cost.rewrite import Month
+lazy from sfnlab.views.bill import Bill
+lazy from sfnlab.views.cost import reports, terminal
+lazy from sfnlab.views.cost.pages import price_page
 
 
 def price(
@@ -32,21 +36,14 @@ def price(
     ] = None,
 ) -> None:
     """Price your own executions, and what rewriting their poll loops would save."""
-    from sfnlab.asl.saved_history import history_files
-    from sfnlab.cost.prices import TABLE, Prices
-
     files = history_files(histories)
     protect([*files, TABLE], [html])
     sampled = requests is not None or (any(map(Path.is_dir, histories)) and not as_json)
     try:
         bills = _read(files, Prices.of(region))
         if bills and (sampled or html):
-            from sfnlab.cost.rewrite import Month
-
             month = Month([bill.count for bill in bills.values()], requests, region)
             if html:
-                from sfnlab.views.cost.pages import price_page
-
                 html.write_text(price_page(month), encoding="utf-8")
     except (BadInput, OSError) as error:
         _say(f"Error: {error}", err=True)
@@ -57,21 +54,14 @@ def price(
         whole = {**(month.as_dict() if bills and sampled else {}), "executions": records}
         typer.echo(json.dumps(whole if sampled else records, indent=2))
     elif sampled and bills:
-        from sfnlab.views.cost import reports, terminal
-
         terminal.print_report(reports.rewrite(month))
     else:
         _print_each(bills)
     raise typer.Exit(2 if len(bills) < len(files) else 0)
 
 
-def _read(files: list[Path], prices: "Prices") -> "dict[Path, Bill]":
+def _read(files: list[Path], prices: Prices) -> dict[Path, Bill]:
     """Reports each file that cannot be read, and goes on with the others."""
-    from sfnlab.asl.count import count
-    from sfnlab.asl.saved_history import read_history
-    from sfnlab.asl.text import Unreadable
-    from sfnlab.views.bill import Bill
-
     bills = {}
     for path in files:
         try:
@@ -81,7 +71,7 @@ def _read(files: list[Path], prices: "Prices") -> "dict[Path, Bill]":
     return bills
 
 
-def _print_each(bills: "dict[Path, Bill]") -> None:
+def _print_each(bills: dict[Path, Bill]) -> None:
     for path, bill in bills.items():
         _say(str(path), bold=True)
         for name, value in bill.rows():

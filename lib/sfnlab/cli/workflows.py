@@ -6,14 +6,16 @@ import textwrap
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-if TYPE_CHECKING:
-    from sfnlab.asl.findings import Finding
-    from sfnlab.asl.readers.workflow import Workflow
-    from sfnlab.cost.prices import Prices
+lazy from sfnlab.asl.files import check_paths
+lazy from sfnlab.asl.findings import Finding
+lazy from sfnlab.asl.history import hide_tokens
+lazy from sfnlab.asl.readers.workflow import Workflow
+lazy from sfnlab.cost.errors import BadInput
+lazy from sfnlab.cost.prices import Prices
 
 COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 
@@ -39,8 +41,6 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Find integration-pattern mistakes in your own workflows."""
-    from sfnlab.asl.files import check_paths
-
     checked = check_paths(paths, express, _prices(region)["transitions"].unit_price, skip_others)
     findings = [finding for _, found in checked for finding in found]
     for workflow, found in checked:
@@ -58,10 +58,7 @@ def check(
     raise typer.Exit(int(any(finding.severity != "note" for finding in findings)))
 
 
-def _prices(region: str) -> "Prices":
-    from sfnlab.cost.errors import BadInput
-    from sfnlab.cost.prices import Prices
-
+def _prices(region: str) -> Prices:
     try:
         return Prices.of(region)
     except BadInput as error:
@@ -69,7 +66,7 @@ def _prices(region: str) -> "Prices":
         raise typer.Exit(2) from None
 
 
-def _summary(checked: "list[tuple[Workflow, list[Finding]]]") -> str:
+def _summary(checked: list[tuple[Workflow, list[Finding]]]) -> str:
     read = [found for workflow, found in checked if not workflow.problem]
     severities = Counter[str](finding.severity for found in read for finding in found)
     tally = ", ".join(_some(severities[name], name) for name in COLOURS if severities[name])
@@ -79,7 +76,7 @@ def _summary(checked: "list[tuple[Workflow, list[Finding]]]") -> str:
     return summary
 
 
-def _record(workflow: "Workflow", finding: "Finding") -> dict[str, str | None]:
+def _record(workflow: Workflow, finding: Finding) -> dict[str, str | None]:
     return {
         "file": str(workflow.file),
         "state": finding.state,
@@ -89,7 +86,7 @@ def _record(workflow: "Workflow", finding: "Finding") -> dict[str, str | None]:
     }
 
 
-def _print_findings(workflow: "Workflow", findings: "list[Finding]") -> None:
+def _print_findings(workflow: Workflow, findings: list[Finding]) -> None:
     """States with the very same finding share its explanation."""
     states: dict[Finding, list[str | None]] = {}
     for finding in findings:
@@ -108,8 +105,6 @@ def _print_findings(workflow: "Workflow", findings: "list[Finding]") -> None:
 
 def _say(line: str, colour: str | None = None, bold: bool | None = None, err: bool = False) -> None:
     """Names come from users' files, so no control character may reach the terminal."""
-    from sfnlab.asl.history import hide_tokens
-
     printable = "".join(c if c.isprintable() else " " for c in hide_tokens(line))
     typer.secho(printable, fg=colour, bold=bold, err=err)
 

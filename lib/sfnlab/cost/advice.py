@@ -37,7 +37,7 @@ class Timeout:
     template_failed_share: float
 
     @classmethod
-    def of(cls, s: Scenario) -> "Timeout":
+    def of(cls, s: Scenario) -> Timeout:
         failed = round(float(s.distribution.beyond(TEMPLATE_TIMEOUT)), 9)
         return cls(s.distribution.longest(but_for=s.max_failed_share), TEMPLATE_TIMEOUT, failed)
 

@@ -5,7 +5,7 @@ All of them take a request from a queue, submit its job, and store the result.
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 
@@ -43,10 +43,9 @@ class Plan:
 
 Design = Callable[[Scenario], Plan | None]  # None if it cannot wait for this kind of job
 DESIGNS: dict[str, Design] = {}
-D = TypeVar("D", bound=Design)
 
 
-def design(function: D) -> D:
+def design[D: Design](function: D) -> D:
     """Adds a design to every table, chart and recommendation."""
     DESIGNS[function.__name__.replace("_", "-")] = function
     return function

@@ -9,15 +9,13 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import Any, TypeVar
+from typing import Any
 
 from sfnlab.bundle import DATA
 from sfnlab.cost.errors import unknown
 
 DEFAULT_REGION = "us-east-1"
 TABLE = DATA / "prices.toml"
-
-Quantity = TypeVar("Quantity")  # a number, or a numpy array of them
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,7 @@ class Meter:
         """Dollars for one unit, in the first tier."""
         return self.usd / self.per
 
-    def cost(self, quantity: Quantity, *, free_tier: bool = False) -> Quantity:
+    def cost[Quantity](self, quantity: Quantity, *, free_tier: bool = False) -> Quantity:
         """Dollars for a month's `quantity`."""
         billed: Any = _excess(quantity, self.free if free_tier else 0)
         dollars, price = billed * self.usd, self.usd
@@ -47,7 +45,7 @@ class Meter:
         total: Quantity = dollars / self.per
         return total
 
-    def repriced(self, usd: float) -> "Meter":
+    def repriced(self, usd: float) -> Meter:
         tiers = tuple((start, price * usd / self.usd) for start, price in self.tiers)
         return replace(self, usd=usd, tiers=tiers)
 
@@ -63,7 +61,7 @@ class Prices:
     @classmethod
     def of(
         cls, region: str = DEFAULT_REGION, overrides: Mapping[str, float] | None = None
-    ) -> "Prices":
+    ) -> Prices:
         """`overrides` replace first-tier prices, in the table's own units."""
         table, region = _table(), region.strip().lower()
         if region not in table["regions"]:

@@ -17,6 +17,7 @@ from sfnlab.cost.durations import DAY, HOUR, MINUTE, YEAR
 from sfnlab.cost.errors import BadInput, unknown
 from sfnlab.cost.prices import DEFAULT_REGION, Prices
 from sfnlab.cost.waits import Exponential, Fixed, Lognormal, Mixture, Observed, Waits
+lazy from sfnlab.cost.export import read_waits
 
 EXAMPLES = DATA / "scenarios"
 SYNTHETIC_WAITS = EXAMPLES.with_name("synthetic-waits.csv")
@@ -112,7 +113,7 @@ class Scenario(BaseModel):
     max_failed_share: Share = 0.001
 
     @classmethod
-    def of(cls, base: "Scenario | str | Path | None" = None, /, **changes: Any) -> Self:
+    def of(cls, base: Scenario | str | Path | None = None, /, **changes: Any) -> Self:
         """`base` is a scenario, a TOML file, or the name of a shipped one; `changes` override."""
         values = dict(base) if isinstance(base, Scenario) else _read(base) if base else {}
         if changes.get("waits") is None:
@@ -156,7 +157,6 @@ class Scenario(BaseModel):
             return waits
         if not isinstance(waits, str | Path | Mapping):
             return Observed(waits)
-        from sfnlab.cost.export import read_waits
 
         options = dict(waits) if isinstance(waits, Mapping) else {"file": waits}
         if "file" not in options:

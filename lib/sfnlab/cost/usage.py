@@ -25,10 +25,10 @@ class Usage:
     def __getitem__(self, name: str) -> Grid:
         return self.amounts.get(name, 0.0)
 
-    def __add__(self, other: "Usage") -> "Usage":
+    def __add__(self, other: Usage) -> Usage:
         return Usage(**{name: self[name] + other[name] for name in self.amounts | other.amounts})
 
-    def __mul__(self, times: Grid) -> "Usage":
+    def __mul__(self, times: Grid) -> Usage:
         return Usage(**{name: amount * times for name, amount in self.amounts.items()})
 
     __rmul__ = __mul__

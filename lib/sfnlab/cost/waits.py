@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from sfnlab.cost.durations import LONGEST
 from sfnlab.cost.errors import BadInput
 
-Grid: TypeAlias = Any  # a number, or a numpy array of up to two dimensions
+type Grid = Any  # a number, or a numpy array of up to two dimensions
 
 # A job that ends exactly at a deadline meets it, whichever way the floats rounded.
 TICK = 1e-7

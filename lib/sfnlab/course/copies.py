@@ -55,7 +55,7 @@ def fingerprint(file: Path) -> str:
                 for cell in json.loads(content)["cells"]
             ]
             content = json.dumps(cells).encode()
-        except (AttributeError, KeyError, TypeError, ValueError):
+        except AttributeError, KeyError, TypeError, ValueError:
             pass  # no longer a notebook, so certainly not as we gave it
     return hashlib.sha256(content).hexdigest()[:16]
 
@@ -72,7 +72,7 @@ def _files() -> list[Path]:
 def _read_record(folder: Path) -> dict[str, list[str]]:
     try:
         return dict(json.loads((folder / RECORD).read_bytes())["given"])
-    except (FileNotFoundError, KeyError, TypeError, ValueError):
+    except FileNotFoundError, KeyError, TypeError, ValueError:
         is_a_copy = any(folder.glob("*.ipynb"))
         return dict(json.loads(FIRST_RECORD.read_bytes())["given"]) if is_a_copy else {}
 

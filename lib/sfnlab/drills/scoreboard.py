@@ -69,7 +69,7 @@ class Scoreboard:
         results = ((name, self.results[column].get(name)) for name in DRILLS)
         return {name: each.reason for name, each in results if each and each.mark == "fail"}
 
-    def only(self, *drills: str) -> "Scoreboard":
+    def only(self, *drills: str) -> Scoreboard:
         part = Scoreboard()
         part.tested = dict(self.tested)
         for column, results in self.results.items():

@@ -23,13 +23,13 @@ Script = Coroutine[Any, Any, None]
 
 
 @types.coroutine
-def wait(duration: Duration = 0) -> Generator[float, None, None]:
+def wait(duration: Duration = 0) -> Generator[float]:
     """Lets that much time pass. With none, it waits until nothing is working."""
     yield seconds_in(duration)
 
 
 @types.coroutine
-def alone() -> Generator[float, None, None]:
+def alone() -> Generator[float]:
     """Waits until every other script has ended, for a fault that would reach their requests."""
     yield math.inf
 

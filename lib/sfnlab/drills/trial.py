@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from sfnlab.drills import promise
 from sfnlab.drills.stage import Stage, wait
@@ -22,8 +22,6 @@ REDELIVERIES = "10m"
 SECRET_CACHE = "61s"
 DOWN_SECONDS = 30 * 24 * 3600  # until the drill brings the vendor back
 DONE, DECLINED = {"seconds": 0}, {"seconds": 60, "outcome": "FAILED"}
-
-T = TypeVar("T")
 
 
 class DrillFailed(Exception):
@@ -44,22 +42,20 @@ class Trial:
     """One run of one drill."""
 
     stage: Stage
-    requests: list["Request"] = field(default_factory=list)
+    requests: list[Request] = field(default_factory=list)
 
     @property
     def deployment(self) -> Deployment:
         return self.stage.deployment
 
-    def request(self, suffix: str = "", **plan: Any) -> "Request":
+    def request(self, suffix: str = "", **plan: Any) -> Request:
         """A request not yet sent. Unless `plan` gives `seconds`, its job waits for the drill."""
         request = Request(self, f"req-{uuid.uuid4().hex[:12]}{suffix}")
         request.plan(**plan)
         self.requests.append(request)
         return request
 
-    def order(
-        self, payment: dict[str, Any], fulfilment: dict[str, Any], **fields: Any
-    ) -> "Request":
+    def order(self, payment: dict[str, Any], fulfilment: dict[str, Any], **fields: Any) -> Request:
         """Sends an order, with a plan for each half. Its first vendor finishes at once."""
         self.pipeline_with("order")
         request = self.request(seconds=0)
@@ -92,7 +88,7 @@ class Trial:
         if self.vendor_lacks(guarantee):
             raise DoesNotApply(f"This vendor has no {guarantee.replace('-', ' ')}.")
 
-    async def until(self, condition: Callable[[], T | None], otherwise: str) -> T:
+    async def until[T](self, condition: Callable[[], T | None], otherwise: str) -> T:
         # With no webhook, a pipeline may hear of each job's end only when its wait times out.
         for gap in (*GAPS, *["1d"] * 3 * self.vendor_lacks("webhook")):
             await wait(gap)
@@ -137,7 +133,7 @@ class Request:
 
     # What the client, the reviewer and the operator do.
 
-    def send(self, payload: Any = None, **fields: Any) -> "Request":
+    def send(self, payload: Any = None, **fields: Any) -> Request:
         self.fields = fields
         self.trial.deployment.submit(self.id, payload, **fields)
         return self

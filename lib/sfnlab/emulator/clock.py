@@ -22,7 +22,7 @@ from sfnlab.emulator.plugins.sandbox.dial import Dial
 Duration = str | float | timedelta
 LIMIT = "366d"
 QUIET_SECONDS = 2
-_actions: dict[str, tuple["Clock", Callable[[], object]]] = {}
+_actions: dict[str, tuple[Clock, Callable[[], object]]] = {}
 
 
 def seconds_in(duration: Duration) -> float:

@@ -59,7 +59,7 @@ def require(condition: object, otherwise: str) -> None:
         raise WrongAnswer(otherwise)
 
 
-def exercise(test: Callable[P, str]) -> Callable[P, Verdict]:
+def exercise[**P](test: Callable[P, str]) -> Callable[P, Verdict]:
     """`test` returns what a right answer shows, and calls `require` on the way.
 
     An answer is not done while it holds a `...` or raises NotImplementedError.

@@ -51,7 +51,7 @@ Conditions:
 Globals:
   Function:
     CodeUri: src/
-    Runtime: python3.13
+    Runtime: python3.15
     MemorySize: 256
     Timeout: !Ref FunctionTimeoutSeconds
     LoggingConfig: {LogGroup: !Ref Logs}

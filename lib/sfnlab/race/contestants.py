@@ -161,7 +161,7 @@ class BatchJob(Minimal):
         batch.register_job_definition(
             jobDefinitionName=name,
             type="container",
-            containerProperties={"image": "python:3.13", "command": [*command, "Ref::seconds"]},
+            containerProperties={"image": "python:3.15", "command": [*command, "Ref::seconds"]},
         )
         if with_token:
             ended = {"status": ["SUCCEEDED"], "parameters": {"token": [{"exists": True}]}}

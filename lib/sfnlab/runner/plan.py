@@ -54,7 +54,7 @@ def _read(file: Path) -> Any:
         nbformat.validate(notebook)
     except OSError as error:
         raise BadRun(f"Cannot read {file}: {error.strerror}.") from None
-    except (ValueError, AttributeError, nbformat.ValidationError):
+    except ValueError, AttributeError, nbformat.ValidationError:
         raise BadRun(f"{file} is not a Jupyter notebook.") from None
     notebook.nbformat_minor = 5
     for number, cell in enumerate(notebook.cells, start=1):

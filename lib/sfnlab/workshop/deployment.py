@@ -1,7 +1,5 @@
 """Deploys the reference pipeline, or a copy of it, on LocalStack, and drives it from outside."""
 
-from __future__ import annotations
-
 import html
 import json
 import os
@@ -10,17 +8,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import urllib3
 
 from sfnlab.pipeline.src.app.model import execution_name, request_key
 from sfnlab.vendor import Vendor, new_secret
 from sfnlab.workshop.function_code import DeployError
-
-if TYPE_CHECKING:
-    from sfnlab.workshop.execution import Execution
-    from sfnlab.workshop.lesson import Lesson
+lazy from sfnlab.workshop.execution import Execution
+lazy from sfnlab.workshop.lesson import Lesson
 
 VENDOR_ID = "vendor-abc"
 REFERENCE = Path(str(files("sfnlab.pipeline")))

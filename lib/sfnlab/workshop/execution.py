@@ -4,16 +4,15 @@ import functools
 import json
 import time
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
+
+lazy import pandas as pd
 
 from sfnlab.asl.history import events_frame, excerpt, waiting_states
 from sfnlab.emulator.clock import Clock
 from sfnlab.views.execution.summary import execution_html
 from sfnlab.workshop import kernel
 from sfnlab.workshop.waiting import wait_for
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class Execution:
@@ -50,7 +49,7 @@ class Execution:
         return [event for page in pages for event in page["events"]]
 
     @property
-    def events(self) -> "pd.DataFrame":
+    def events(self) -> pd.DataFrame:
         return events_frame(self.history)
 
     @functools.cached_property

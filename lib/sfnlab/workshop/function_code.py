@@ -4,6 +4,7 @@ import hashlib
 import io
 import os
 import subprocess
+import sys
 import tempfile
 import zipfile
 from collections.abc import Iterator, Mapping
@@ -14,8 +15,6 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 from platformdirs import user_cache_path
 from uv import find_uv_bin
-
-from sfnlab.emulator.install import PYTHON_VERSION
 
 Files = dict[str, Path]  # by path in the zip
 IN_THE_RUNTIME = ("boto3", "botocore")
@@ -77,7 +76,7 @@ def _required(requirements: Path) -> Files:
     ]
     try:
         return _copied([Requirement(line) for line in lines if line and line[0] != "#"])
-    except (InvalidRequirement, metadata.PackageNotFoundError):
+    except InvalidRequirement, metadata.PackageNotFoundError:
         return dict(_files_in(_installed(requirements)))
 
 
@@ -86,7 +85,7 @@ def _copied(wanted: list[Requirement]) -> Files:
     seen = set(IN_THE_RUNTIME)
     for requirement in wanted:
         name, marker = canonicalize_name(requirement.name), requirement.marker
-        if name in seen or (marker and not marker.evaluate({"python_version": PYTHON_VERSION})):
+        if name in seen or (marker and not marker.evaluate()):
             continue
         seen.add(name)
         package = metadata.distribution(name)
@@ -103,14 +102,14 @@ def _copied(wanted: list[Requirement]) -> Files:
 
 def _installed(requirements: Path) -> Path:
     """Installs them for the functions' Python, once for each requirements.txt."""
-    cache = user_cache_path("sfnlab") / "requirements"
+    cache = user_cache_path("sfnlab") / f"requirements-{sys.implementation.cache_tag}"
     folder = cache / hashlib.sha256(requirements.read_bytes()).hexdigest()[:16]
     if folder.exists():
         return folder
     cache.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=cache) as scratch:
         target = Path(scratch, "packages")
-        install = [find_uv_bin(), "pip", "install", "--python-version", PYTHON_VERSION]
+        install = [find_uv_bin(), "pip", "install", "--python", sys.executable]
         result = subprocess.run(
             [*install, "--target", str(target), "-r", requirements.name],
             cwd=requirements.parent,

@@ -1,21 +1,17 @@
 """Puts together all that happened to one request, from the recorded calls and the histories."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from IPython.display import HTML
 
 from sfnlab.asl.visits import details
 from sfnlab.views.execution.journey import Hop, Party, journey_svg
 from sfnlab.views.execution.svg import scrolling
-
-if TYPE_CHECKING:
-    from sfnlab.workshop.lesson import Lesson
+lazy from sfnlab.workshop.lesson import Lesson
 
 CLIENT, GATEWAY = Party("client", ""), Party("API", "gateway")
 KINDS = {

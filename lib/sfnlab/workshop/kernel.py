@@ -4,7 +4,7 @@ import contextlib
 import threading
 from collections.abc import Callable, Iterator
 from types import TracebackType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from botocore.exceptions import ClientError, ParamValidationError
 from IPython.core.error import UsageError
@@ -15,9 +15,7 @@ from sfnlab.asl.history import hide_tokens
 from sfnlab.emulator.errors import EmulatorError
 from sfnlab.views.reader import has_a_reader
 from sfnlab.workshop.function_code import DeployError
-
-if TYPE_CHECKING:
-    from sfnlab.workshop.handlers import Handlers
+lazy from sfnlab.workshop.handlers import Handlers
 
 RUN_FROM_THE_TOP = "Choose Run > Run All Above Selected Cell, then run this cell again."
 MISSING = "NotFound", "DoesNotExist", "NonExistent", "NoSuch"
@@ -62,7 +60,7 @@ def keep_showing(draw: Callable[[], dict[str, str]], changes: Callable[[], Itera
     threading.Thread(target=follow, daemon=True).start()
 
 
-def equip(handlers: "Handlers") -> None:
+def equip(handlers: Handlers) -> None:
     """Adds the %%handler magic, which fills `handlers`, and shortens the everyday errors."""
 
     def handler(line: str, cell: str) -> None:

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 from IPython.display import HTML
 
@@ -31,11 +31,8 @@ from sfnlab.workshop.logs import log_lines, recent_logs
 from sfnlab.workshop.stack import Parameters, Stack
 from sfnlab.workshop.stand_ins import StandIn, StandIns
 from sfnlab.workshop.waiting import wait_for
+lazy from sfnlab.vendor import Vendor
 
-if TYPE_CHECKING:
-    from sfnlab.vendor import Vendor
-
-T = TypeVar("T")
 File = str | os.PathLike[str]
 
 
@@ -114,7 +111,7 @@ class Lesson:
         self.ledger.delete(("lambda.CreateFunction", self.name(name)))
         function = self.client("lambda").create_function(
             FunctionName=self.name(name),
-            Runtime="python3.13",
+            Runtime="python3.15",
             Handler="index.handler",
             Code={"ZipFile": self.zip(name)},
             Role=self.role,
@@ -172,7 +169,7 @@ class Lesson:
 
     # Looking and waiting.
 
-    def wait_for(self, condition: Callable[[], T | None], what: str, seconds: float = 30) -> T:
+    def wait_for[T](self, condition: Callable[[], T | None], what: str, seconds: float = 30) -> T:
         return wait_for(
             condition,
             what,

@@ -19,7 +19,7 @@ class ReportJob:
         self.name = self.bucket = self.cluster = lab.name("reports")
         self._settings = {"BUCKET": self.bucket, "SECONDS": str(hours * 3600)}
         self._container = {
-            "image": "python:3.13",
+            "image": "python:3.15",
             "command": ["python", "-c", SCRIPT.read_text()],
             "environment": [{"name": key, "value": value} for key, value in self._settings.items()],
         }

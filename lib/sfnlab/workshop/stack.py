@@ -1,20 +1,16 @@
 """A SAM or CloudFormation template, deployed with its local code and definitions."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from botocore.exceptions import ClientError
 
 from sfnlab.workshop.artifacts import Packager
 from sfnlab.workshop.function_code import DeployError
-
-if TYPE_CHECKING:
-    from sfnlab.workshop.lesson import Lesson
+lazy from sfnlab.workshop.lesson import Lesson
 
 Parameters = Mapping[str, object]
 # A test that called this address would leave the machine.

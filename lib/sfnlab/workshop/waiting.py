@@ -2,15 +2,13 @@
 
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 from sfnlab.workshop.kernel import status_line
 
-T = TypeVar("T")
 QUIET_SECONDS = 2
 
 
-def wait_for(
+def wait_for[T](
     condition: Callable[[], T | None],
     what: str,
     seconds: float = 30,

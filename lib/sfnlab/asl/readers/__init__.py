@@ -10,6 +10,7 @@ from sfnlab.asl.documents import parse
 from sfnlab.asl.readers import cloudformation, serverless
 from sfnlab.asl.readers.workflow import MAX_MEGABYTES, Workflow, not_checked, unreadable, workflow
 from sfnlab.asl.text import Unreadable, read_text
+lazy from sfnlab.asl.readers import terraform
 
 CODE = (".ts", ".js", ".mjs", ".py", ".java", ".go", ".cs")
 TERRAFORM_TEMPLATES = (".tftpl", ".tpl")
@@ -24,8 +25,6 @@ def workflows_in(path: Path) -> list[Workflow]:
             fix = "Run cdk synth and check cdk.out, or save the definition as JSON."
             return [not_checked(path, "is built by code, which the checker does not run", fix=fix)]
         if suffix in (".tf", *TERRAFORM_TEMPLATES):
-            from sfnlab.asl.readers import terraform  # its parser is slow to import
-
             read = terraform.workflows if suffix == ".tf" else terraform.template_alone
             found = list(read(path, text))
         else:

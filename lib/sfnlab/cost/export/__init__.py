@@ -109,7 +109,7 @@ def _sorted_out(chunk: pd.DataFrame, layout: Layout, delimiter: str) -> pd.DataF
     return rows[layout.chosen].assign(**filled)
 
 
-def _sums(seconds: "pd.Series[float]", unnamed: Cells) -> Any:
+def _sums(seconds: pd.Series[float], unnamed: Cells) -> Any:
     """Finds a total that has no label: it has no name or ends a long column, and it adds up."""
     suspects = unnamed | (seconds.index.isin(seconds.index[-3:]) & (len(seconds) > 5))
     # It is half of the column down to itself, or of the whole column.

@@ -105,7 +105,7 @@ def _executions(text: str) -> Sheet:
         rows = [[run.get(name) or "" for name in EXECUTION_FIELDS] for run in runs]
     except json.JSONDecodeError as error:
         raise BadInput(f"line {error.lineno} is not JSON ({error.msg}).") from None
-    except (KeyError, TypeError, AttributeError, RecursionError):
+    except KeyError, TypeError, AttributeError, RecursionError:
         rows = []
     if not any(started for _, _, started, _ in rows):
         raise BadInput("JSON must be the output of aws stepfunctions list-executions, not empty.")

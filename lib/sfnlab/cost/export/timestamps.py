@@ -27,11 +27,13 @@ def is_moment(cell: str) -> bool:
     return bool(_DATE.match(cell.strip()) or _UNIX_TIME.fullmatch(cell.strip()))
 
 
-def elapsed(start: Cells, end: Cells, options: Options) -> tuple["pd.Series[float]", str]:
+def elapsed(start: Cells, end: Cells, options: Options) -> tuple[pd.Series[float], str]:
     """Seconds from start to end, with NaN where there is no end yet, and how they were read."""
     seconds = pd.Series(math.nan, start.index)
     if any(re.match(r"\d{4}-\d\d-|\d{8}T", cell) for cell in start.iloc[:1000]):
-        seconds[:] = np.fromiter(map(_in_iso_8601, start.tolist(), end.tolist()), float)
+        seconds[:] = np.fromiter(
+            map(_in_iso_8601, start.tolist(), end.tolist(), strict=True), float
+        )
     start, end = start[seconds.isna()], end[seconds.isna()]
     start_dates, end_dates = _dates(start), _dates(end)
     order = options.dates or _order_of_dates((start, start_dates), (end, end_dates))
@@ -52,7 +54,7 @@ def _in_iso_8601(began: str, ended: str) -> float:
     """Several times quicker than pandas, which gets every row that this cannot read."""
     try:
         wait = (datetime.fromisoformat(ended) - datetime.fromisoformat(began)).total_seconds()
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return math.nan
     return wait if wait >= 0 else math.nan
 
@@ -68,7 +70,7 @@ def _dates(cells: Cells) -> Cells:
 
 def _moments(cells: Cells, dates: Cells, day_first: bool) -> tuple[Any, Any]:
     """Each cell's Unix time, and whether it gives its zone."""
-    rest = map(str.removeprefix, cells.tolist(), dates.tolist())
+    rest = map(str.removeprefix, cells.tolist(), dates.tolist(), strict=True)
     codes, clocks = pd.factorize(np.fromiter(rest, object))
     # pandas would read UTC+02:00 as POSIX does, with the sign reversed.
     plain = (_FROM_UTC.sub(lambda zone: zone[1] or "Z", clock) or "00:00" for clock in clocks)

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -11,7 +11,7 @@ from sfnlab.cost.durations import LONGEST, UNITS, NoUnit, seconds
 from sfnlab.cost.errors import BadInput, unknown
 from sfnlab.cost.wording import duration
 
-Cells: TypeAlias = "pd.Series[Any]"  # named after their column, and indexed by row number
+type Cells = "pd.Series[Any]"  # named after their column, and indexed by row number
 
 CHOICES = {"unit": list(UNITS), "decimal": [".", ","], "dates": ["day-first", "month-first"]}
 NO_END = {"", "-", "\N{EN DASH}", "\N{EM DASH}", "n/a", "#n/a", "na", "nat", "null", "none", "\\n"}
@@ -45,7 +45,7 @@ class Options(NamedTuple):
     dates: str = ""
 
     @classmethod
-    def of(cls, choices: Mapping[str, Any]) -> "Options":
+    def of(cls, choices: Mapping[str, Any]) -> Options:
         given = {key: str(value).strip().lower() for key, value in choices.items() if value}
         for key, value in given.items():
             if key not in cls._fields:
@@ -57,7 +57,7 @@ class Options(NamedTuple):
         return cls(**given)
 
 
-def fault(cells: Cells, bad: "pd.Series[bool]", what: str) -> BadInput:
+def fault(cells: Cells, bad: pd.Series[bool], what: str) -> BadInput:
     """Names the first bad cell."""
     row, cell = next(iter(cells.loc[bad.index[bad]].items()))
     return BadInput(f"row {row}, {cells.name!r}: {cell[:40]!r} {what}")
@@ -99,7 +99,7 @@ def unit_in(name: str) -> str | None:
     return units[0] if len({UNITS[word] for word in units}) == 1 else None
 
 
-def durations(cells: Cells, options: Options, delimiter: str) -> tuple["pd.Series[float]", str]:
+def durations(cells: Cells, options: Options, delimiter: str) -> tuple[pd.Series[float], str]:
     """Seconds, with NaN for a request that has no end yet, and the unit that they were read in."""
     unit = options.unit or _clock_in(cells) or unit_in(str(cells.name)) or ""
     mark = options.decimal or _decimal_mark(cells, delimiter)

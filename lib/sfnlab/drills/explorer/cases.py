@@ -42,7 +42,7 @@ class Place:
     def is_at_a_vendor(self) -> bool:
         return self.who in JOB_SECONDS and self.call in CALLS
 
-    def faults(self) -> list["Injection"]:
+    def faults(self) -> list[Injection]:
         kinds = [
             kind
             for kind in FAULTS
@@ -98,5 +98,5 @@ class Case:
             raise ValueError(f"A case begins with one of {', '.join(STORIES)}, not with {story!r}")
         return cls(story, tuple(Injection.parse(each, story) for each in injections))
 
-    def plus(self, injection: Injection) -> "Case":
+    def plus(self, injection: Injection) -> Case:
         return Case(self.story, (*self.injections, injection))

@@ -23,7 +23,7 @@ from sfnlab.emulator.plugins.sandbox import activity
 RUNTIME_PYTHON = Path(os.environ["SFNLAB_RUNTIME_PYTHON"])
 JOB_SITE = Path(__file__).with_name("sandbox") / "job_site"
 MAX_OUTPUT_BYTES = 8 * 2**20
-CHILDREN: weakref.WeakValueDictionary[str, "Child"] = weakref.WeakValueDictionary()
+CHILDREN: weakref.WeakValueDictionary[str, Child] = weakref.WeakValueDictionary()
 _lock = threading.Lock()
 
 
@@ -156,7 +156,7 @@ class Child:
             if self.channel in ready:
                 try:
                     return self.channel.recv()
-                except (EOFError, OSError):
+                except EOFError, OSError:
                     sources.remove(self.channel)
             elif self._status in ready:
                 self._pid = None

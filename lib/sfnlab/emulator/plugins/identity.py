@@ -10,7 +10,7 @@ class Caller(NamedTuple):
     process: str = ""
 
     @classmethod
-    def from_token(cls, token: str) -> "Caller | None":
+    def from_token(cls, token: str) -> Caller | None:
         _secret, *fields = token.split("|")
         return cls(*fields) if len(fields) == len(cls._fields) else None
 

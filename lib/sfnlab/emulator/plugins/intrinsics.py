@@ -26,7 +26,7 @@ def parse(source: str) -> Any:
     tokens = TOKEN.finditer(source)
     try:
         function = _call(next(tokens)["function"], tokens)
-    except (KeyError, StopIteration, SyntaxError, ValueError):
+    except KeyError, StopIteration, SyntaxError, ValueError:
         return None
     return None if next(tokens, None) else function
 

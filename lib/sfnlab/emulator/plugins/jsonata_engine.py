@@ -54,7 +54,7 @@ def _evaluate(string: Any, env: Any) -> None:
             return
         except KeyError:
             problem = "returned nothing (undefined)."
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             problem = "returned an unsupported result type."
     field = getattr(string, "location", "")
     cause = (

@@ -73,6 +73,7 @@ def lambda_() -> Service:
     install(
         "functions.assignment",
         "functions.layers",
+        "functions.runtimes",
         "functions.triggers",
         "tuning.functions",
         "tuning.logs",

@@ -21,7 +21,7 @@ Record = dict[str, Any]  # one message, as it appears in an event
 BATCHES_AT_ONCE = 5  # what AWS starts with
 LONGEST_PAUSE_SECONDS = 3600
 LOG = logging.getLogger(__name__)
-_readers: set["QueueReader"] = set()
+_readers: set[QueueReader] = set()
 
 
 class QueueReader:

@@ -32,7 +32,7 @@ _http_date = functools.lru_cache(maxsize=1)(http_date)
 
 class Connection(socketserver.StreamRequestHandler):
     disable_nagle_algorithm = True
-    server: "Listener"
+    server: Listener
 
     def handle(self) -> None:
         with contextlib.suppress(OSError):  # the client has gone
@@ -48,7 +48,7 @@ class Connection(socketserver.StreamRequestHandler):
             with activity.resting():
                 line = self._line()
                 return self._read(*line.split(" ")) if line else None
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             self.wfile.write(b"HTTP/1.1 400 Bad Request\r\nContent-Length: 0\r\n\r\n")
             return None
 

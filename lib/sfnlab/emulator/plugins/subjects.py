@@ -67,5 +67,5 @@ def subject_of(context: Any, caller: Caller) -> Subject:
 def _parts(event: str) -> list[str]:
     try:
         return [record["body"] for record in json.loads(event)["Records"]]
-    except (ValueError, TypeError, KeyError):
+    except ValueError, TypeError, KeyError:
         return [event]

@@ -212,7 +212,7 @@ _BESIDE: dict[str, Any] = {
 }
 
 
-def _winners(s: Scenario, table: pd.DataFrame, by: str = "monthly_usd") -> "pd.Series[str]":
+def _winners(s: Scenario, table: pd.DataFrame, by: str = "monthly_usd") -> pd.Series[str]:
     """The lowest design that may be recommended, at each point of a sweep."""
     offers = table[by].where(qualifies(s, table), np.inf).unstack("design")
     return offers.idxmin(axis=1).where(np.isfinite(offers.min(axis=1)), NONE)

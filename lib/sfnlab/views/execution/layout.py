@@ -4,6 +4,8 @@ import functools
 import threading
 from typing import NamedTuple
 
+lazy import pygraphviz
+
 Point = tuple[float, float]
 Size = tuple[float, float]
 POINTS_PER_INCH = 72
@@ -46,8 +48,6 @@ def arrange(boxes: tuple[Size, ...], links: tuple[Link, ...]) -> Layout:
 
 
 def _lay_out(boxes: tuple[Size, ...], links: tuple[Link, ...], effort: str) -> Layout:
-    import pygraphviz
-
     lines = [SPACING, effort, 'node [shape=box, fixedsize=true, label=""]', "edge [arrowsize=0.7]"]
     lines += [
         f"{index} [width={width / POINTS_PER_INCH:.3f}, height={height / POINTS_PER_INCH:.3f}]"

@@ -15,7 +15,7 @@ from localstack.utils.patch import patch
 from sfnlab.emulator.plugins.guard import DEPLOYED_APIS
 from sfnlab.emulator.plugins.sandbox import activity
 
-_under_way: list["ClientAction"] = []
+_under_way: list[ClientAction] = []
 _lock = threading.Lock()
 
 

@@ -88,7 +88,7 @@ def _validate(definition: str, static_analysers: list[Any]) -> None:
     try:
         machine = json.loads(definition)
         faults = ", ".join(_faults(machine, machine.get("QueryLanguage") == "JSONata"))
-    except (AttributeError, KeyError, TypeError, ValueError):
+    except AttributeError, KeyError, TypeError, ValueError:
         machine, faults = {"States": {}}, ""  # not even the right shape, as the parser will explain
     if faults:
         raise InvalidDefinition(f"Invalid State Machine Definition: '{faults}'")

@@ -69,7 +69,7 @@ class Trigger(threading.Event):
         try:
             result = json.loads(answer["Payload"].read() or "null")
             failed = parse_batch_item_failures(result, {record["messageId"] for record in records})
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             return []  # a report that cannot be read fails the whole batch
         return [record for record in records if record["messageId"] not in failed]
 

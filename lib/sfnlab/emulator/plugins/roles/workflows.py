@@ -64,7 +64,7 @@ def _synced_services(definition: str) -> list[str]:
             for _, state in engine.states_in(json.loads(definition))
             if "Credentials" not in state  # under another role, Step Functions only polls
         ]
-    except (AttributeError, KeyError, TypeError, ValueError):
+    except AttributeError, KeyError, TypeError, ValueError:
         return []  # no definition at all, which its own check explains
     return sorted({match[1] for match in found if match} & MANAGED_RULES.keys())
 

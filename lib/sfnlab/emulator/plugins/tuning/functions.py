@@ -18,7 +18,7 @@ from localstack.services.lambda_.invocation.lambda_service import LambdaService
 from localstack.utils.patch import patch
 from localstack.utils.threads import start_thread
 
-_deadlines: set["Deadline"] = set()
+_deadlines: set[Deadline] = set()
 
 
 class Deadline:

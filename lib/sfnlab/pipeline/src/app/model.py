@@ -63,7 +63,7 @@ class Step:
     request: Json
 
     @classmethod
-    def with_reference(cls, reference: str, request: Json) -> "Step":
+    def with_reference(cls, reference: str, request: Json) -> Step:
         """The request's step, in this attempt or an earlier one."""
         return next(step for step in steps_of(request) if step.reference == reference)
 
