@@ -146,7 +146,7 @@ BAD_FILES = {
     "holds no workflow": "",
     "Invalid YAML at line 2": "a: 1\n b: 2\n",
     "a tab": "a:\n\tb: 2\n",
-    "comma has nothing after it": '{"a": 1,\n}',
+    "trailing comma": '{"a": 1,\n}',
     "no // comments": '// ours\n{"a": 1, "b": {"c": 2}}',
     "100 levels": "[" * 100_000,
     "nests more than": "a: " + "[" * 500,

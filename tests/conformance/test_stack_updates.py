@@ -78,6 +78,14 @@ def test_an_alarm_takes_its_new_threshold_and_keeps_its_name(lab):
     assert alarms == [(output["OutputValue"], 0)]
 
 
+def test_what_an_update_added_is_deleted_with_the_stack(lab):
+    first, stacks = {"It": resource("SQS::Queue")}, lab.client("cloudformation")
+    stack = deploy_in_turn(lab, first, first | {"Added": resource("SQS::Queue")})
+    stacks.delete_stack(StackName=stack["StackId"])
+    lab.skip(0)
+    assert "QueueUrls" not in lab.client("sqs").list_queues(QueueNamePrefix=stack["StackName"])
+
+
 def test_a_failed_update_says_so(lab):
     first = {"It": resource("SQS::Queue")}
     broken = resource("StepFunctions::StateMachine", RoleArn=lab.role, DefinitionString="{}")

@@ -68,7 +68,7 @@ def test_flags_override_a_scenario_whose_file_of_waits_lies_beside_it(tmp_path):
 
 def test_any_assumption_or_price_can_be_set():
     callback = report("--set alarms=2 --set prices.alarms=50 --set handler_log_kb=0")["designs"]
-    assert callback["callback"]["by_service"]["CloudWatch"] == 50 * (4 + 2)
+    assert callback["callback"]["by_service"]["CloudWatch"] == 50 * (6 + 2)
 
 
 def test_a_column_name_is_printed_as_text(tmp_path):

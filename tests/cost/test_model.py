@@ -50,7 +50,7 @@ def test_without_a_timeout_a_lost_webhook_is_a_failure_unless_something_sweeps()
 def test_an_idle_pipeline_still_pays_for_its_triggers_its_secret_and_its_alarms():
     idle = what_if(requests=0).loc["callback"]
     assert idle["idle_receives"] == 3 * 259_200
-    assert idle["monthly_usd"] == pytest.approx(3 * 259_200 * 0.4e-6 + 0.40 + 4 * 0.10)
+    assert idle["monthly_usd"] == pytest.approx(3 * 259_200 * 0.4e-6 + 0.40 + 6 * 0.10)
 
 
 def test_the_free_tier_is_off_until_asked_for():

@@ -6,6 +6,7 @@ import sfnlab
 from sfnlab.emulator.install import ensure_installed
 
 ADD_WHILE_LISTING = """
+import sfnlab.emulator.plugins.tuning.startup
 import sfnlab.emulator.plugins.concurrency
 from localstack.services.stepfunctions.backend.store import sfn_stores
 

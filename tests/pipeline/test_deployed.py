@@ -23,6 +23,7 @@ SELDOM_USED = {
     ("WorkerRole", "dynamodb:GetItem"),  # an old token arrives after a newer one
     ("WorkerRole", "s3:PutObject"),  # a repeated submission finds a large result
     ("WorkerRole", "states:SendTaskFailure"),  # the outcome is there before the token
+    ("WorkerRole", "sqs:SendMessage"),  # the answer to a submission disagrees with a webhook
     ("StewardRole", "s3:PutObject"),  # the look-up at a timeout finds a large result
     ("DeadLettersRole", "states:SendTaskSuccess"),
 }

@@ -27,9 +27,8 @@ def parse(text: str) -> Any:
     try:
         document = _json(text) if text.lstrip().startswith(("{", "[")) else _yaml(text)
     except json.JSONDecodeError as error:
-        is_after_comma = re.fullmatch(r"(?s).*,\s*[]}]", error.doc[: error.pos + 1])
-        cause = "a comma has nothing after it" if is_after_comma else _slip(text, error.lineno)
-        raise Unreadable(f"Invalid JSON at line {error.lineno}: {cause or error.msg}.") from None
+        cause = _slip(text, error.lineno) or error.msg
+        raise Unreadable(f"Invalid JSON at line {error.lineno}: {cause}.") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         cause = _slip(text, line) or error.problem

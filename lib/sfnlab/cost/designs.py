@@ -146,15 +146,16 @@ def callback(s: Scenario) -> Plan:
     steward = use.handler(s) + status
     kept = use.stored(s, 2 * s.row_kb + s.token_kb)
     each = _starter(s) + status + states + worker + steward + kept
-    plan = _resumed(s, each, triggers=3, on_timeout=use.task(s))
-    # After a timeout, Compensate cancels the job and marks its row twice. The failed execution's
-    # event then goes through a queue to a function, which finds nothing left to do.
-    compensate = use.task(s) + use.handler(s) + use.vendor_call(s) + status + 2 * token
+    plan = _resumed(s, each, triggers=3, on_timeout=use.task(s) + status)
+    # After a timeout, Compensate cancels the job and marks its row twice. It and Record failure
+    # each check the status first. The failed execution's event then goes through a queue to a
+    # function, which finds nothing left to do.
+    compensate = use.task(s) + use.handler(s) + use.vendor_call(s) + 2 * (status + token)
     tidy_up = use.send(s) + use.consume(s) + use.handler(s) + status
     return replace(
         plan,
         each_request=plan.each_request + s.distribution.beyond(s.timeout) * (compensate + tidy_up),
-        each_month=plan.each_month + Usage(alarms=4, secret_reads=_secret_reads(s)),
+        each_month=plan.each_month + Usage(alarms=6, secret_reads=_secret_reads(s)),
         open_seconds=_open_seconds(s),
     )
 

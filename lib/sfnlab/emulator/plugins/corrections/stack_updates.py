@@ -41,6 +41,15 @@ def _replace_only_for_a_new_value(
     execute(executor, name, before, after)
 
 
+@patch(ChangeSetModelExecutor.execute)
+def _remember_the_new_template(execute: Any, executor: Any) -> Any:
+    """Deletion goes by this template, and would leave behind whatever an update had added."""
+    result, change_set = execute(executor), executor._change_set
+    if change_set.processed_template:
+        change_set.stack.processed_template = change_set.processed_template
+    return result
+
+
 @patch(Stack.set_stack_status)
 def _admit_a_failure(set_status: Any, stack: Any, status: Any, *args: Any, **kwargs: Any) -> None:
     has_failed = status == "UPDATE_COMPLETE" and stack.status == "ROLLBACK_COMPLETE"
