@@ -6,7 +6,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -21,6 +21,8 @@ from sfnlab.workshop.lesson import Lesson
 
 WAVE = 40
 MOST_LOCALSTACKS = 4
+# A call made more often than this is in a loop of retries, whose middle laps are all alike.
+LOOP, LOOP_ENDS = 10, 3
 Progress = Callable[[str, int, int], object]
 
 
@@ -87,11 +89,19 @@ def _singles(stories: Sequence[Played]) -> Iterator[Case]:
     """Stories share much of their way, so a call is tried in only the first that makes it."""
     tried: set[tuple[Place, object]] = set()
     for played in stories:
-        for place in _calls_in(played.trace):
+        for place in _without_middle_laps(_calls_in(played.trace)):
             if (key := (place, _circumstances(place, played.case.story))) not in tried:
                 tried.add(key)
                 yield from map(played.case.plus, place.faults())
         yield from map(played.case.plus, mishaps(played.case.story))
+
+
+def _without_middle_laps(places: Sequence[Place]) -> Iterator[Place]:
+    counts = Counter(replace(place, nth=0) for place in places)
+    for place in places:
+        count = counts[replace(place, nth=0)]
+        if count <= LOOP or not LOOP_ENDS < place.nth <= count - LOOP_ENDS:
+            yield place
 
 
 def _circumstances(place: Place, story: str) -> object:
