@@ -39,7 +39,7 @@ CRASH_POINTS = [
     ("starter", "stepfunctions:StartExecution"),
     ("worker", "dynamodb:UpdateItem"),
     ("webhook", "dynamodb:UpdateItem"),
-    ("steward", "dynamodb:PutItem"),
+    ("steward", "dynamodb:UpdateItem"),
 ]
 
 

@@ -1,7 +1,6 @@
 """The mutants of the pipeline's functions and definition, by the rules used on the solutions."""
 
 import ast
-import itertools
 import json
 import re
 from collections.abc import Iterator

@@ -78,6 +78,18 @@ def test_an_alarm_takes_its_new_threshold_and_keeps_its_name(lab):
     assert alarms == [(output["OutputValue"], 0)]
 
 
+def test_a_table_loses_its_time_to_live(lab):
+    def version(**expiry):
+        key = {"KeySchema": [{"AttributeName": "id", "KeyType": "HASH"}]}
+        key["AttributeDefinitions"] = [{"AttributeName": "id", "AttributeType": "S"}]
+        return {"It": resource("DynamoDB::Table", **key, BillingMode="PAY_PER_REQUEST", **expiry)}
+
+    expiring = version(TimeToLiveSpecification={"AttributeName": "at", "Enabled": True})
+    (output,) = deploy_in_turn(lab, expiring, version())["Outputs"]
+    found = lab.client("dynamodb").describe_time_to_live(TableName=output["OutputValue"])
+    assert found["TimeToLiveDescription"]["TimeToLiveStatus"] == "DISABLED"
+
+
 def test_what_an_update_added_is_deleted_with_the_stack(lab):
     first, stacks = {"It": resource("SQS::Queue")}, lab.client("cloudformation")
     stack = deploy_in_turn(lab, first, first | {"Added": resource("SQS::Queue")})

@@ -204,6 +204,18 @@ def test_every_order_of_events_ends_well(table):
     )
 
 
+def test_a_look_up_that_a_webhook_overtakes_is_not_dropped(table):
+    def look_up(step):
+        callbacks.finish(step.reference, step.party, {"status": "COMPLETED"})
+        return Report(step.reference, "FAILED")
+
+    model = OneWait(WaitTable(table))
+    model.start(prompt=True, meanwhile=None)
+    callbacks, model.look_up = model.callbacks, look_up
+    assert callbacks.time_out(model.step) == {"status": "COMPLETED"}
+    model.letters.dispute.assert_called_once()
+
+
 def test_a_status_moves_only_forward_until_a_redrive(table):
     statuses = StatusTable(table)
     for order in itertools.permutations(["Submitted", "Undoing", "Needs Attention"]):

@@ -121,6 +121,7 @@ def test_the_upgrade_step_settles_what_was_left_open_and_nothing_else(upgraded):
 
 
 def test_a_duplicate_of_an_old_request_is_still_recognised(upgraded):
+    upgraded.lab.skip("200d")
     upgraded.submit("finished", order=True)
     upgraded.lab.skip("10m")
     assert ending(upgraded, "finished") == ("Complete", DONE, DONE, DONE)

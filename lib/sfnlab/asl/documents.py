@@ -27,7 +27,7 @@ def parse(text: str) -> Any:
     try:
         document = _json(text) if text.lstrip().startswith(("{", "[")) else _yaml(text)
     except json.JSONDecodeError as error:
-        cause = _slip(text, error.lineno) or error.msg
+        cause: str | None = _slip(text, error.lineno) or error.msg
         raise Unreadable(f"Invalid JSON at line {error.lineno}: {cause}.") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1

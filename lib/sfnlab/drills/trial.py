@@ -131,6 +131,11 @@ class Request:
             "fault", kind=kind, caller=caller, call=call, about=self.marker, **cue
         )
 
+    def fail_write(self, function: str, table: str, kind: str = "error", **cue: object) -> None:
+        """The same for an update of the "status" table or the "waits" table."""
+        which = {"topics": "(shown)", "topic": "shown" if table == "status" else None}
+        self.fail_call(function, "dynamodb:UpdateItem", kind, **which, **cue)
+
     # What the client, the reviewer and the operator do.
 
     def send(self, payload: Any = None, **fields: Any) -> Request:
@@ -148,13 +153,17 @@ class Request:
             if status == "RUNNING":
                 self.trial.deployment.lab.client("stepfunctions").stop_execution(executionArn=arn)
 
-    def rerun(self) -> None:
+    def rerun(self, suffix: str = "-again", **edits: object) -> None:
         """Starts an execution with the first one's input, as the console offers to."""
         deployment = self.trial.deployment
         if first := next(iter(self.statuses()), None):
             sfn = deployment.lab.client("stepfunctions")
-            given = sfn.describe_execution(executionArn=first)["input"]
-            started = sfn.start_execution(stateMachineArn=deployment.machine_arn, input=given)
+            original = sfn.describe_execution(executionArn=first)
+            started = sfn.start_execution(
+                stateMachineArn=deployment.machine_arn,
+                name=original["name"] + suffix + "x" * len(self.reruns),
+                input=json.dumps(json.loads(original["input"]) | edits),
+            )
             self.reruns.append(started["executionArn"])
 
     async def redrive(self) -> None:

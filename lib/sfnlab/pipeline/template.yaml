@@ -113,7 +113,6 @@ Resources:
       BillingMode: PAY_PER_REQUEST
       AttributeDefinitions: [{AttributeName: id, AttributeType: S}]
       KeySchema: [{AttributeName: id, KeyType: HASH}]
-      TimeToLiveSpecification: {AttributeName: expiresAt, Enabled: true}
   ResultsBucket:
     Type: AWS::S3::Bucket
     Properties:
@@ -176,10 +175,12 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:UpdateItem]
               Resource: !GetAtt WaitsTable.Arn
-            - {Effect: Allow, Action: dynamodb:PutItem, Resource: !GetAtt StatusTable.Arn}
+            - {Effect: Allow, Action: dynamodb:UpdateItem, Resource: !GetAtt StatusTable.Arn}
             - {Effect: Allow, Action: secretsmanager:GetSecretValue, Resource: !Ref VendorsSecret}
             - {Effect: Allow, Action: s3:PutObject, Resource: !Sub "${ResultsBucket.Arn}/*"}
-            - {Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt EntryDeadLetters.Arn}
+            - Effect: Allow
+              Action: sqs:SendMessage
+              Resource: [!GetAtt EntryDeadLetters.Arn, !GetAtt ProcessingDeadLetters.Arn]
 
   # Queue consumers. SAM's SQS event would grant every queue in the account, so the triggers are
   # written out.
@@ -230,7 +231,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:UpdateItem]
               Resource: !GetAtt WaitsTable.Arn
-            - {Effect: Allow, Action: dynamodb:PutItem, Resource: !GetAtt StatusTable.Arn}
+            - {Effect: Allow, Action: dynamodb:UpdateItem, Resource: !GetAtt StatusTable.Arn}
             - {Effect: Allow, Action: secretsmanager:GetSecretValue, Resource: !Ref VendorsSecret}
             - {Effect: Allow, Action: s3:PutObject, Resource: !Sub "${ResultsBucket.Arn}/*"}
             - {Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt ProcessingDeadLetters.Arn}
@@ -278,7 +279,7 @@ Resources:
               Action: states:DescribeExecution
               Resource: !Sub "arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${StateMachine.Name}:*"
             - Effect: Allow
-              Action: [dynamodb:GetItem, dynamodb:PutItem, dynamodb:UpdateItem]
+              Action: [dynamodb:GetItem, dynamodb:UpdateItem]
               Resource: !GetAtt StatusTable.Arn
             - {Effect: Allow, Action: secretsmanager:GetSecretValue, Resource: !Ref VendorsSecret}
             - {Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt EntryDeadLetters.Arn}

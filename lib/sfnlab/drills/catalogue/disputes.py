@@ -109,6 +109,27 @@ async def reversed_after_completion(trial: Trial) -> None:
     await request.expect_redrive_to_complete()
 
 
+async def reversed_on_day_88(trial: Trial) -> None:
+    """The warehouse reverses a shipment, and by the redrive the payment's row has expired."""
+    trial.needs("webhook")
+    request = trial.order(DONE, DONE | {"changes_mind_after": 88 * 24 * 3600})
+    await wait("100d")
+    await request.expect_handed_over()
+    await request.expect_redrive_to_complete()
+
+
+async def in_doubt_at_the_finish(trial: Trial) -> None:
+    """The bank reverses a payment and cannot be asked. Then the warehouse finishes."""
+    trial.needs("webhook")
+    down = Fault("look_up", "gateway 404", seconds=600)
+    request = trial.order(DONE | {"changes_mind_after": 30, "faults": [down]}, {"seconds": 40})
+    await wait("1m")
+    status = request.shown().get("status")
+    expect(status != "Complete", "It is Complete, though the bank has said that it is not paid.")
+    await wait("15m")
+    await request.expect_handed_over()
+
+
 async def reversed_and_unreachable(trial: Trial) -> None:
     """The first vendor takes back a complete request's result, and then cannot be asked."""
     trial.pipeline_with("status")

@@ -1,7 +1,10 @@
 """An old message or an old execution comes back."""
 
+import json
+
+from sfnlab.drills.promise import HANDED_OVER
 from sfnlab.drills.stage import wait
-from sfnlab.drills.trial import DECLINED, REDELIVERIES, Request, Trial, expect
+from sfnlab.drills.trial import DECLINED, DONE, REDELIVERIES, Request, Trial, expect
 from sfnlab.vendor import Fault
 
 
@@ -17,6 +20,37 @@ async def duplicate_on_day_91(trial: Trial) -> None:
     request = await _completed_by_a_redrive(trial)
     await wait("91d")
     await _expect_no_change(request.send(order=True))
+
+
+async def duplicate_after_a_year(trial: Trial) -> None:
+    """The same, when Step Functions and the waits table have long forgotten the request."""
+    request = await _completed_by_a_redrive(trial)
+    await wait("366d")
+    await _expect_no_change(request.send(order=True))
+
+
+async def rerun_as_the_next_attempt(trial: Trial) -> None:
+    """Someone starts a complete order again, with the name and the number of attempt 2."""
+    request = trial.order(DONE, DONE)
+    await request.expect_result()
+    request.rerun("-2", attempt=2)
+    await _expect_no_change(request)
+
+
+async def rerun_takes_the_name(trial: Trial) -> None:
+    """Someone retries a dead letter by hand, under the name that its redrive will need."""
+    trial.pipeline_with("status")
+    request = trial.request(refusals=[503] * 100).send()
+    await request.expect_handed_over()
+    await wait("50m")
+    request.plan(seconds=0)
+    request.rerun("-2")
+    trial.deployment.redrive(request.marker)
+    await wait(REDELIVERIES)
+    request.expect_status(HANDED_OVER)
+    request.redrives += 1
+    trial.deployment.send(json.dumps(json.loads(request.dead_letters()[0]) | {"attempt": 3}))
+    await request.expect_result()
 
 
 async def rerun_beside_the_original(trial: Trial) -> None:
@@ -37,7 +71,7 @@ async def old_execution_times_out(trial: Trial) -> None:
     trial.pipeline_with("status")
     request = trial.request(seconds=0).send(approval=True, timeouts={"vendor": 60})
     await trial.until(lambda: request.shown().get("step") == "approval", "It asked no reviewer.")
-    request.fail_call("worker", "dynamodb:PutItem", times=3)
+    request.fail_write("worker", "status", times=3)
     request.rerun()
     await wait(REDELIVERIES)
     request.decide("approve")
@@ -48,8 +82,8 @@ async def old_write_lands_late(trial: Trial) -> None:
     """A failed attempt's write to DynamoDB is committed when its redrive is under way."""
     trial.pipeline_with("status")
     request = trial.request()
-    request.fail_call("steward", "dynamodb:UpdateItem", "late commit", seconds=3 * 3600)
-    request.fail_call("steward", "dynamodb:UpdateItem", times=4)
+    request.fail_write("steward", "waits", "late commit", seconds=3 * 3600)
+    request.fail_write("steward", "waits", times=4)
     await request.send(timeouts={"vendor": 2 * 3600}).job()
     await wait("4h")
     await request.expect_handed_over()

@@ -38,7 +38,7 @@ async def steward_outage(trial: Trial) -> None:
     """DynamoDB is down for ten minutes, just as the workflow comes to record its success."""
     trial.pipeline_with("status")
     request = trial.request(seconds=0)
-    request.fail_call("steward", "dynamodb:PutItem", "outage", seconds=600)
+    request.fail_write("steward", "status", "outage", seconds=600)
     await request.send().expect_result()
 
 

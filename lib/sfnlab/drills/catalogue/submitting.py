@@ -55,8 +55,10 @@ async def error_with_200(trial: Trial) -> None:
 async def table_throttled(trial: Trial) -> None:
     """DynamoDB refuses the first call to store the token."""
     request = trial.request(seconds=0)
-    write = "UpdateItem" if isinstance(trial.deployment, Pipeline) else "PutItem"
-    request.fail_call("worker", f"dynamodb:{write}")
+    if isinstance(trial.deployment, Pipeline):
+        request.fail_write("worker", "waits")
+    else:
+        request.fail_call("worker", "dynamodb:PutItem")
     await request.send().expect_result()
 
 

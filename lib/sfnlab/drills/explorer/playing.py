@@ -25,7 +25,7 @@ from sfnlab.workshop.deployment import Pipeline
 APART_SECONDS = 61
 # Longer than all of a request's waits together, and shorter than a dead letter is kept.
 ROUND_SECONDS = 10 * DAY
-# By then the first execution's name is free again, and the request's rows are still kept.
+# By then the first execution's name is free again.
 LATE_DUPLICATE_SECONDS = 92 * DAY
 MOST_REDRIVES = 3
 SECONDS = {

@@ -1,4 +1,4 @@
-"""A stack's update changes APIs, stages, roles and alarms in place, and says so if it fails."""
+"""A stack's update changes the pipeline's kinds of resource in place, and says so if it fails."""
 
 import json
 from typing import Any
@@ -21,6 +21,7 @@ from localstack.services.cloudformation.v2.entities import Stack
 from localstack.services.cloudwatch.resource_providers.aws_cloudwatch_alarm import (
     CloudWatchAlarmProvider,
 )
+from localstack.services.dynamodb.resource_providers.aws_dynamodb_table import DynamoDBTableProvider
 from localstack.services.iam.resource_providers.aws_iam_role import IAMRoleProvider
 from localstack.services.stepfunctions.resource_providers.aws_stepfunctions_statemachine import (
     StepFunctionsStateMachineProvider,
@@ -85,6 +86,17 @@ def _update_stage(provider: Any, request: Any) -> Any:
 def _update_alarm(provider: Any, request: Any) -> Any:
     request.desired_state.setdefault("AlarmName", request.previous_state["AlarmName"])
     return provider.create(request)  # PutMetricAlarm replaces the alarm of that name
+
+
+@patch(DynamoDBTableProvider.update)
+def _update_time_to_live(update: Any, provider: Any, request: Any) -> Any:
+    before, wanted, key = request.previous_state, request.desired_state, "TimeToLiveSpecification"
+    if before.get(key) == wanted.get(key):
+        return update(provider, request)
+    setting = wanted.get(key) or before[key] | {"Enabled": False}
+    tables = request.aws_client_factory.dynamodb
+    tables.update_time_to_live(TableName=before["TableName"], TimeToLiveSpecification=setting)
+    return ProgressEvent(OperationStatus.SUCCESS, before | {key: wanted.get(key)})
 
 
 @patch(StepFunctionsStateMachineProvider.update)

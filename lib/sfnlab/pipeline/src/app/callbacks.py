@@ -57,8 +57,11 @@ class Callbacks:
         if self.statuses.advance(step.request, "Submitted", step.name).status not in UNDER_WAY:
             return {"status": "ABANDONED"}
         wait = self.waits.get(step.reference)
-        outcome = (wait and wait.outcome) or outcome_of(self.party_of(step).look_up(step))
-        wait = self.waits.settle(step, outcome or {"status": "TIMED_OUT"})
+        if not (wait and wait.outcome):
+            outcome = outcome_of(self.party_of(step).look_up(step))
+            wait = self.waits.settle(step, outcome or {"status": "TIMED_OUT"})
+            if outcome:  # A webhook may have got there first, with other news.
+                self._compare(wait, outcome)
         assert wait.outcome
         return {"status": "ABANDONED"} if wait.abandoned_for else wait.outcome
 

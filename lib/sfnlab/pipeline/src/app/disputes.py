@@ -29,7 +29,7 @@ class Disputes:
         assert wait
         request = self._latest_request(wait)
         step = Step.with_reference(reference, request)
-        job = f"The {step.name} job"
+        job = f"The {step.name} job of attempt {step.request['attempt']}"
         try:
             if wait.is_relied_on and self._is_completed(step):
                 note = f"{job} was reported as failed, but its vendor confirms that it is done."

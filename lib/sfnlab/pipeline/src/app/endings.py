@@ -29,12 +29,13 @@ class Endings:
     letters: Letters
     party_of: Callable[[Step], Party]
 
-    def undo(self, step: Step, error: str) -> None:
+    def undo(self, step: Step, error: str, is_old: bool = False) -> None:
         """Returns only when nothing of the step's job stands, and nothing ever will."""
         wait = self.waits.abandon(step, error)  # From now on, no worker begins to submit it.
         if wait.undone:
             return
-        if wait.token and not wait.was_declined:
+        may_be_sent = wait.token or is_old  # An old step's row may have expired.
+        if may_be_sent and not wait.was_declined:
             report = self.party_of(step).cancel(step)
             if report and report.status != "FAILED":
                 raise NotUndone(f"{step.reference} is still {report.status}")
@@ -49,7 +50,7 @@ class Endings:
         failures = []
         for step in orders_of(request, attempts):
             try:
-                self.undo(step, error)
+                self.undo(step, error, is_old=step.request["attempt"] < request["attempt"])
             except Exception as failure:  # One vendor's outage must not leave the other's job.
                 failures.append(failure)
         if failures:

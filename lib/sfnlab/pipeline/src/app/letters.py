@@ -45,7 +45,7 @@ class Letters:
 
 def _what_became_of(wait: Wait | None) -> tuple[str, str]:
     if not (wait and wait.token):
-        return "known", "It was never submitted."
+        return "known", "There is no record that it was submitted."
     if wait.undone or wait.was_declined:
         return "known", "Nothing of it stands."
     if wait.late_outcome and not wait.is_relied_on:

@@ -51,7 +51,7 @@ def payload_of(request: Json) -> Any:
 
 
 def expiry(request: Json) -> int:
-    """When a row may go: long after the request's last wait, and after any dead letter."""
+    """When a wait's row may go: long after the request's last wait, and after any dead letter."""
     return int(time.time() + sum(request["timeouts"].values())) + KEEP_SECONDS
 
 

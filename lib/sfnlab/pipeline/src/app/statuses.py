@@ -1,13 +1,15 @@
-"""The status table: one row for each request, which only moves forward."""
+"""The status table: one row for each request, which only moves forward.
 
-import contextlib
-import time
+A row never expires. It is all that stops a very old message from being taken for a new request.
+"""
+
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from boto3.dynamodb.types import TypeDeserializer
 
-from .model import KEEP_SECONDS, ORDER_STEPS, Json, expiry, request_key
+from .model import ORDER_STEPS, Json, request_key
 
 NEEDS_ATTENTION = "Needs Attention"
 UNDER_WAY = ("Submitted", "Awaiting Vendor")
@@ -26,7 +28,6 @@ STAGES = {
 STEPS = (None, "vendor", "approval", *ORDER_STEPS)
 # Each attempt's progress starts above all of the attempt before.
 ATTEMPT = 100
-IS_OURS = "fingerprint = :fingerprint"
 
 
 class IdReused(Exception):
@@ -47,16 +48,15 @@ class Standing(NamedTuple):
 class StatusTable:
     def __init__(self, table: Any) -> None:
         self._table = table
-        self._refused = table.meta.client.exceptions.ConditionalCheckFailedException
 
     def get(self, request_id: str) -> Json | None:
         """What a front end may see."""
         if not (row := self._row(request_id)):
             return None
-        is_in_doubt = row.get("disputed") and row["shown"]["status"] != NEEDS_ATTENTION
-        return {"requestId": request_id, **row["shown"]} | (
-            {"status": "Undoing"} if is_in_doubt else {}
-        )
+        shown = {"requestId": request_id, **row["shown"]}
+        if "disputed" in row and shown["status"] != NEEDS_ATTENTION:
+            shown["status"] = "Undoing"
+        return shown | ({"note": row["note"]} if "note" in row else {})
 
     def of(self, request: Json) -> Standing:
         return _standing(request, self._row(request["requestId"]))
@@ -66,34 +66,48 @@ class StatusTable:
         return {"attempt": int(row["progress"]) // ATTEMPT, "fingerprint": row["fingerprint"]}
 
     def claim(self, request: Json) -> bool:
-        """Marks a request Queued. Returns False for a copy of an attempt that has got further."""
+        """Begins an attempt. Returns False for a copy of one that has got beyond Queued."""
         if request["attempt"] > 1 and not _may_follow(request, self._row(request["requestId"])):
             raise NotHandedOver(f"Attempt {request['attempt'] - 1} cannot be redriven")
-        condition = f"attribute_not_exists(fingerprint) OR (progress <= :progress AND {IS_OURS})"
-        row = self._write(request, condition, "Queued")
-        if row["fingerprint"] != request["fingerprint"]:
+        ours = {"fingerprint": request["fingerprint"], "progress": ATTEMPT * request["attempt"]}
+        row = self._unless_refused(
+            self._table.put_item,
+            Item=_key(request["requestId"]) | ours | {"shown": _shown("Queued", None, None)},
+            ConditionExpression="attribute_not_exists(fingerprint) OR "
+            "(fingerprint = :fingerprint AND progress <= :progress)",
+            ExpressionAttributeValues={f":{name}": value for name, value in ours.items()},
+        )
+        if row and row["fingerprint"] != request["fingerprint"]:
             raise IdReused("Its id belongs to a request with another body")
-        return _standing(request, row).status == "Queued"
+        return not row
 
     def advance(
         self, request: Json, status: str, step: str | None = None, error: str | None = None
     ) -> Standing:
-        """Changes nothing if the row is further on already. Returns how the attempt then stands."""
-        row = self._write(request, f"progress < :progress AND {IS_OURS}", status, step, error)
-        return _standing(request, row)
+        """Moves a claimed attempt on, unless it is further on already. Returns how it stands."""
+        first = ATTEMPT * request["attempt"]
+        row = self._unless_refused(
+            self._table.update_item,
+            Key=_key(request["requestId"]),
+            UpdateExpression="SET progress = :progress, shown = :shown",
+            ConditionExpression="fingerprint = :fingerprint AND "
+            "progress >= :first AND progress < :progress",
+            ExpressionAttributeValues={
+                ":fingerprint": request["fingerprint"],
+                ":first": first,
+                ":progress": first + 10 * STAGES[status] + STEPS.index(step),
+                ":shown": _shown(status, step, error),
+            },
+        )
+        return Standing(status, error) if row is None else _standing(request, row)
 
     def note(self, request: Json, reference: str, text: str, is_settled: bool) -> None:
         """Says what became of a disputed job. While any is unsettled, the status is Undoing."""
         self._table.update_item(
-            Key={"id": request_key(request["requestId"])},
-            UpdateExpression="SET shown.note = :note, shown.updatedAt = :now, expiresAt = :expiry "
+            Key=_key(request["requestId"]),
+            UpdateExpression="SET note = :note, shown.updatedAt = :now "
             f"{'DELETE' if is_settled else 'ADD'} disputed :jobs",
-            ExpressionAttributeValues={
-                ":note": text,
-                ":now": _now(),
-                ":expiry": expiry(request),
-                ":jobs": {reference},
-            },
+            ExpressionAttributeValues={":note": text, ":now": _now(), ":jobs": {reference}},
         )
 
     def has_started(self, request: Json) -> bool:
@@ -101,54 +115,36 @@ class StatusTable:
         is_same = row.get("fingerprint") == request["fingerprint"]
         return bool(is_same and row["progress"] > ATTEMPT * request["attempt"])
 
-    def set_aside(self, request_id: str, fingerprint: str = "") -> None:
-        """Marks a request that never started. Its id stays free for a corrected message."""
-        with contextlib.suppress(self._refused):  # The id is another request's.
-            self._table.update_item(
-                Key={"id": request_key(request_id)},
-                UpdateExpression="SET shown = :shown, expiresAt = :expiresAt",
-                ConditionExpression="attribute_not_exists(fingerprint) OR "
-                "(shown.#status = :queued AND fingerprint = :fingerprint)",
-                ExpressionAttributeNames={"#status": "status"},
-                ExpressionAttributeValues={
-                    ":shown": _shown(NEEDS_ATTENTION, None, "NotStarted"),
-                    ":expiresAt": int(time.time()) + KEEP_SECONDS,
-                    ":queued": "Queued",
-                    ":fingerprint": fingerprint,
-                },
-            )
+    def set_aside(self, request_id: str, fingerprint: str) -> None:
+        """Marks a request that never started, unless its id is another request's."""
+        self._unless_refused(
+            self._table.update_item,
+            Key=_key(request_id),
+            UpdateExpression="SET shown = :shown",
+            ConditionExpression="attribute_not_exists(fingerprint) OR "
+            "(shown.#status = :queued AND fingerprint = :fingerprint)",
+            ExpressionAttributeNames={"#status": "status"},
+            ExpressionAttributeValues={
+                ":shown": _shown(NEEDS_ATTENTION, None, "NotStarted"),
+                ":queued": "Queued",
+                ":fingerprint": fingerprint,
+            },
+        )
 
     def _row(self, request_id: str) -> Json:
-        key = {"id": request_key(request_id)}
-        return dict(self._table.get_item(Key=key, ConsistentRead=True).get("Item", {}))
+        return dict(self._table.get_item(Key=_key(request_id), ConsistentRead=True).get("Item", {}))
 
-    def _write(
-        self,
-        request: Json,
-        condition: str,
-        status: str,
-        step: str | None = None,
-        error: str | None = None,
-    ) -> Json:
-        """Returns the row as it then is, whether or not the condition held."""
-        row = {
-            "id": request_key(request["requestId"]),
-            "fingerprint": request["fingerprint"],
-            "progress": ATTEMPT * request["attempt"] + 10 * STAGES[status] + STEPS.index(step),
-            "shown": _shown(status, step, error),
-            "expiresAt": expiry(request),
-        }
-        values = {":progress": row["progress"], ":fingerprint": row["fingerprint"]}
+    def _unless_refused(self, write: Callable[..., object], **arguments: object) -> Json | None:
+        """Returns None if it wrote, and otherwise the row that failed the condition."""
         try:
-            self._table.put_item(
-                Item=row,
-                ConditionExpression=condition,
-                ExpressionAttributeValues=values,
-                ReturnValuesOnConditionCheckFailure="ALL_OLD",
-            )
-        except self._refused as refusal:
+            write(**arguments, ReturnValuesOnConditionCheckFailure="ALL_OLD")
+        except self._table.meta.client.exceptions.ConditionalCheckFailedException as refusal:
             return dict(TypeDeserializer().deserialize({"M": refusal.response.get("Item", {})}))
-        return row
+        return None
+
+
+def _key(request_id: str) -> Json:
+    return {"id": request_key(request_id)}
 
 
 def _standing(request: Json, row: Json) -> Standing:
@@ -160,8 +156,8 @@ def _standing(request: Json, row: Json) -> Standing:
 
 def _may_follow(request: Json, row: Json) -> bool:
     """Whether the attempt before was handed to a person, or this one has been claimed already."""
-    attempt, stage = divmod(row.get("progress", 0), ATTEMPT)
-    if attempt != request["attempt"] - 1 or not stage:
+    attempt = row.get("progress", 0) // ATTEMPT
+    if attempt != request["attempt"] - 1:
         return bool(attempt >= request["attempt"])
     # The first release left such a request as Failed, with the error DeadLettered.
     shown = row["shown"]["status"], row["shown"]["error"]

@@ -1,6 +1,5 @@
 """Entry queue -> one execution for each request."""
 
-import contextlib
 import os
 
 from .. import aws, entry, exact_json
@@ -14,11 +13,10 @@ def handler(event: Json, context: object) -> Json:
 
 def start(request: Json) -> None:
     entry.check_vendors(request, aws.vendors())
-    if not statuses().claim(request):  # After 90 days, its execution's name would not stop it.
-        return
-    client = aws.client("stepfunctions")
-    with contextlib.suppress(client.exceptions.ExecutionAlreadyExists):
-        client.start_execution(
+    # A copy that comes while the status is Queued is safe too: Step Functions ignores a repeated
+    # start of a running execution. It raises if the name is taken by any other.
+    if statuses().claim(request):
+        aws.client("stepfunctions").start_execution(
             stateMachineArn=os.environ["STATE_MACHINE"],
             name=execution_name(request["requestId"], request["attempt"]),
             input=exact_json.dumps(request),
