@@ -6,6 +6,7 @@ import tempfile
 import uuid
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from botocore.exceptions import ClientError
@@ -44,21 +45,22 @@ class Bed:
         self.lab.clean_up()
         shutil.rmtree(self.folder)
 
-    def reached_by(self, drill: str) -> set[str]:
-        """The lines and the states."""
+    def moves_of(self, drill: str) -> set[str]:
+        """Each line or state that it reaches, and after a bar, what happens there."""
         (lines := self.folder / "reached.txt").write_text("")
         self._load(trace=True)
         stage = Stage(self.pipeline)
         stage.play([DRILLS[drill](Trial(stage))])
-        events = [
-            event
-            for runs in stage.executions.values()
-            for arn in runs
-            for event in self.lab.execution(arn).history
-        ]
-        states = {event.get("stateEnteredEventDetails", {}).get("name", "") for event in events}
+        moves = set(lines.read_text().splitlines())
+        for arn in chain.from_iterable(stage.executions.values()):
+            states = {0: ""}
+            for event in self.lab.execution(arn).history:
+                before = states[event["previousEventId"]]
+                state = event.get("stateEnteredEventDetails", {}).get("name", before)
+                states[event["id"]] = state
+                moves |= {f"{state}|{event['type']}", f"{before}|{state}"}
         self._clear()
-        return states | set(lines.read_text().split())
+        return moves
 
     def first_failure(self, mutant: Mutant | None, *batches: Sequence[str]) -> str | None:
         """Plays the batches in turn, and each one's drills side by side."""

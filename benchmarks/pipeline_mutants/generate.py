@@ -23,6 +23,8 @@ class Mutant:
     text: str
     reached_by: frozenset[str]
     """The lines, or the state, that a drill has to reach to meet it."""
+    around: frozenset[str]
+    """The same for its whole function."""
 
     @property
     def name(self) -> str:
@@ -47,14 +49,16 @@ def _of_module(file: str) -> Iterator[Mutant]:
         functions = [each.name for each in around(node) if isinstance(each, ast.FunctionDef)]
         return ".".join([module, *functions[-1:]])
 
+    def lines_of(node: Any) -> frozenset[str]:
+        first, last = (1, tree.body[-1]) if node is tree else (node.lineno, node)
+        return frozenset(f"{file}:{line}" for line in range(first, last.end_lineno + 1))
+
     for node, change, changed in changed_trees(tree, scope_of):
         if _is_worth_a_try(around(node), change):
-            statement: Any = next(
-                (x for x in around(node) if isinstance(x, ast.stmt)), tree.body[0]
-            )
-            lines = range(statement.lineno, statement.end_lineno + 1)
-            reached_by = frozenset(f"{file}:{line}" for line in lines)
-            yield Mutant(scope_of(node), change, file, ast.unparse(changed), reached_by)
+            statement = next((x for x in around(node) if isinstance(x, ast.stmt)), tree)
+            function = next((x for x in around(node) if isinstance(x, ast.FunctionDef)), tree)
+            lines = lines_of(statement), lines_of(function)
+            yield Mutant(scope_of(node), change, file, ast.unparse(changed), *lines)
 
 
 def _is_worth_a_try(chain: list[ast.AST], change: str) -> bool:
@@ -87,7 +91,8 @@ def _of_definition() -> Iterator[Mutant]:
                 state.clear()
                 state |= ast.literal_eval(changed) | aside
                 text = json.dumps(definition)
-                yield Mutant(f"workflow.{name}", change, DEFINITION, text, frozenset([name]))
+                here = frozenset([name])
+                yield Mutant(f"workflow.{name}", change, DEFINITION, text, here, here)
         state.clear()
         state |= own | aside
 

@@ -26,19 +26,26 @@ def __getattr__(function: str) -> Callable[[Any, Any], Any]:
             _reached.clear()
             for name in [name for name in sys.modules if name.partition(".")[0] == "app"]:
                 del sys.modules[name]
-        sys.settrace(_note_lines if wanted["trace"] else None)
+        sys.settrace(_note_moves if wanted["trace"] else None)
         return importlib.import_module(f"app.handlers.{function}").handler(event, context)
 
     return handler
 
 
-def _note_lines(frame: Any, *_: object) -> Any:
+def _note_moves(frame: Any, *_: object) -> Any:
     _, is_ours, file = frame.f_code.co_filename.partition(f"{HERE}/app/")
-    if is_ours and (line := f"{file}:{frame.f_lineno}") not in _reached:
-        _reached.add(line)
-        with (BED / "reached.txt").open("a") as reached:  # At once, since a drill may kill us.
-            print(line, file=reached)
-    return _note_lines if is_ours else None
+    before = frame.f_lineno
+
+    def note(frame: Any, event: str, _: object) -> Any:
+        nonlocal before
+        if (move := f"{file}:{frame.f_lineno}|{event} after {before}") not in _reached:
+            _reached.add(move)
+            with (BED / "reached.txt").open("a") as reached:  # At once, since a drill may kill us.
+                print(move, file=reached)
+        before = frame.f_lineno
+        return note
+
+    return note if is_ours else None
 
 
 def _get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
