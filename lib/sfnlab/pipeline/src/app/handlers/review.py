@@ -36,7 +36,9 @@ def handler(event: Json, context: object) -> Json:
         return _page(404, "This link is not valid. Check that all of it was copied from the email.")
     with log.failures_of(wait.request_id):
         if not wait.outcome and not workflow().is_waiting(wait.token or ""):
-            return _page(410, f"Request {wait.request_id} is no longer waiting for a decision.")
+            wait = waits().get(wait.reference) or wait  # Another click may just have ended it.
+            if not wait.outcome:
+                return _page(410, f"Request {wait.request_id} is no longer waiting for a decision.")
         if event["httpMethod"] == "POST":
             return _decide(wait, parse_qs(event["body"] or "").get("decision", [""])[0])
         return _show(wait, (event["queryStringParameters"] or {}).get("decision", ""))
