@@ -21,7 +21,8 @@ REDELIVERIES = "10m"
 # How long a function keeps the vendors' secret.
 SECRET_CACHE = "61s"
 DOWN_SECONDS = 30 * 24 * 3600  # until the drill brings the vendor back
-DONE, DECLINED = {"seconds": 0}, {"seconds": 60, "outcome": "FAILED"}
+DONE: dict[str, Any] = {"seconds": 0}
+DECLINED: dict[str, Any] = {"seconds": 60, "outcome": "FAILED"}
 
 
 class DrillFailed(Exception):
@@ -124,9 +125,9 @@ class Request:
         vendor.plan(self.id, **({"result": {"receipt": self.receipt}} | steered | plan))
 
     def fail_call(self, function: str, call: str, kind: str = "error", **cue: object) -> None:
-        """Makes one of the function's AWS calls for this request go wrong."""
+        """Makes an AWS call for this request go wrong, in a function or in the "workflow"."""
         deployment = self.trial.deployment
-        caller = deployment.functions[function]
+        caller = deployment.functions.get(function, deployment.machine_arn.rpartition(":")[2])
         deployment.lab.instrument(
             "fault", kind=kind, caller=caller, call=call, about=self.marker, **cue
         )
@@ -135,6 +136,12 @@ class Request:
         """The same for an update of the "status" table or the "waits" table."""
         which = {"topics": "(shown)", "topic": "shown" if table == "status" else None}
         self.fail_call(function, "dynamodb:UpdateItem", kind, **which, **cue)
+
+    def fail_wait(self, step: str, error: str) -> None:
+        """Ends the state that is waiting for that step, as if its own call had failed."""
+        self.trial.deployment.lab.client("stepfunctions").send_task_failure(
+            taskToken=self.token(step), error=error
+        )
 
     # What the client, the reviewer and the operator do.
 
@@ -208,6 +215,13 @@ class Request:
         expect(self.statuses(), "No execution started.")
         return self.trial.deployment.lab.execution(list(self.statuses())[-1])
 
+    def token(self, step: str) -> str:
+        scheduled = (event.get("taskScheduledEventDetails") for event in self.run.history)
+        sent = [json.loads(each["parameters"]).get("MessageBody", {}) for each in scheduled if each]
+        tokens = [each["taskToken"] for each in sent if each.get("step", "vendor") == step]
+        expect(tokens, f"No state waited for the {step} step.")
+        return str(tokens[-1])
+
     def evidence(self) -> promise.Evidence:
         pipeline = self.trial.pipeline_with("status")
         return promise.Evidence(
@@ -274,19 +288,24 @@ class Request:
         expect(ending == wanted, f"The execution ended in {ending}, not in {wanted}.")
         if isinstance(self.trial.deployment, Pipeline):
             self.expect_status({None: "Complete", "TimedOut": "Timed Out"}.get(error, "Failed"))
+            expect(self.shown().get("error") == error, "The status does not give that error.")
         return run
 
     async def expect_result(self) -> None:
         output = json.dumps((await self.expect_end()).output)
         expect(self.receipt in output, "The execution's output is not this request's result.")
 
-    async def expect_handed_over(self, unknown: str | None = None) -> None:
+    async def expect_handed_over(self, unknown: str | None = None, error: str = "") -> None:
         """`unknown` is the step about which the dead letter must admit doubt."""
         await self.ended()
         await self.trial.until(self.dead_letters, "It ended with no dead letter for a person.")
         self.expect_status(promise.HANDED_OVER)
+        notes = [json.loads(body).get("handover", {}) for body in self.dead_letters()]
+        if error:
+            expect(self.shown().get("error") == error, f"The status does not say {error}.")
+            is_said = any(note.get("error") == error and note.get("cause") for note in notes)
+            expect(is_said, f"The dead letter does not say {error}, with a cause.")
         if unknown:
-            notes = [json.loads(body).get("handover", {}) for body in self.dead_letters()]
             doubts = [reference for note in notes for reference in note.get("unknown", ())]
             is_said = any(reference.endswith(unknown) for reference in doubts)
             expect(is_said, f"The dead letter does not say that the {unknown} job is in doubt.")

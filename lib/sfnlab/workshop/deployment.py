@@ -69,6 +69,14 @@ class Deployment:
         with self._dead_letters() as messages:
             return [message["Body"] for message in messages]
 
+    def dead_letter_reasons(self) -> dict[str, str]:
+        """The attribute `reason` of each of those, by its body."""
+        with self._dead_letters() as messages:
+            return {
+                each["Body"]: each.get("MessageAttributes", {}).get("reason", {}).get("StringValue")
+                for each in messages
+            }
+
     def redrive(self, containing: str = "") -> int:
         """Moves the dead letters that contain some text to the entry queue, and counts them."""
         sqs = self.lab.client("sqs")
@@ -89,7 +97,8 @@ class Deployment:
         sqs, queue = self.lab.client("sqs"), {"QueueUrl": self.queues["entry dead letters"]}
         messages: list[dict[str, Any]] = []
         try:
-            while batch := sqs.receive_message(**queue, MaxNumberOfMessages=10).get("Messages"):
+            asked = {"MaxNumberOfMessages": 10, "MessageAttributeNames": ["reason"]}
+            while batch := sqs.receive_message(**queue, **asked).get("Messages"):
                 messages += batch
             yield messages
         finally:
@@ -184,7 +193,7 @@ class Pipeline(Deployment):
     def emails(self, request_id: str) -> list[dict[str, Any]]:
         """The request's approval emails so far, as `lab.emails()` gives them."""
         link = f"/approvals/{request_key(request_id)}_approval/"
-        return [mail for mail in self.lab.emails() if link in mail["Body"]["html_part"]]
+        return [mail for mail in self.lab.emails() if link in str(mail["Body"])]
 
     def email(self, request_id: str) -> dict[str, Any]:
         """The first of those, once it is sent."""

@@ -1,5 +1,7 @@
 """Vendors that are very late, or that change their minds."""
 
+from dataclasses import replace
+
 from sfnlab.drills.promise import HANDED_OVER
 from sfnlab.drills.stage import wait
 from sfnlab.drills.trial import DECLINED, DONE, DOWN_SECONDS, Request, Trial, expect
@@ -99,14 +101,107 @@ async def reversed_during_approval(trial: Trial) -> None:
     await request.expect_end("VendorFailed")
 
 
+async def reversed_between_steps(trial: Trial) -> None:
+    """The first vendor takes its result back when the next step's message is still in its queue."""
+    trial.pipeline_with("approval")
+    trial.needs("webhook")
+    request = trial.request(seconds=0, changes_mind_after=30)
+    request.fail_call("worker", "dynamodb:UpdateItem", topics="_(approval)", topic="approval")
+    request.send(approval=True)
+    await wait("5m")
+    expect(request.has_ended(), "It went on to ask the reviewer about a job that has failed.")
+    await request.expect_end("VendorFailed")
+
+
+async def reversed_at_the_last_moment(trial: Trial) -> None:
+    """The vendor takes its result back while the workflow is retrying to record its success."""
+    trial.pipeline_with("status")
+    trial.needs("webhook")
+    request = trial.request(seconds=0, changes_mind_after=10)
+    request.fail_write("steward", "status", times=3)
+    await wait()
+    run = await request.send().ended()
+    expect(run.status != "SUCCEEDED", "The execution succeeded with a job that has failed.")
+    await request.expect_handed_over()
+
+
+async def in_doubt_under_way(trial: Trial) -> None:
+    """The first vendor takes its result back during the order, and cannot be asked for an hour."""
+    trial.needs("webhook")
+    trial.needs("cancellation")
+    request = trial.order(DONE, fulfilment={})
+    down = Fault("look_up", "outage", seconds=3600)
+    request.plan(seconds=0, changes_mind_after=60, faults=[down])
+    await wait("15m")
+    expect(not request.has_ended(), "The vendor was given no time to come back.")
+    await wait("15m")
+    expect(request.dead_letters(), "After half an hour of doubt, nobody has been told.")
+    await request.expect_handed_over(unknown="vendor", error="Disputed")
+    expect(not request.standing("payment"), "The payment stands on an order that was halted.")
+
+
+async def overturned_on_day_95(trial: Trial) -> None:
+    """Declined payments are taken when their executions are forgotten. One cannot be refunded."""
+    trial.needs("webhook")
+    trial.needs("cancellation")
+    overturned = DECLINED | {"changes_mind_after": 95 * 24 * 3600}
+    refunded, kept = (
+        trial.order(overturned, {}),
+        trial.order(overturned | {"faults": CANNOT_CANCEL}, {}),
+    )
+    first = trial.request(**overturned).send()
+    await wait("96d")
+    refunded.expect_status("Failed")
+    first.expect_status("Failed")
+    await kept.expect_handed_over(unknown="payment", error="Disputed")
+
+
 async def reversed_after_completion(trial: Trial) -> None:
     """The bank reverses the payment a day after the order is complete."""
     trial.needs("webhook")
     request = trial.order(DONE | {"changes_mind_after": 24 * 3600}, DONE)
     await wait("25h")
-    await request.expect_handed_over()
+    await request.expect_handed_over(error="Disputed")
     expect(request.standing("fulfilment"), "The shipment was cancelled before a person saw it.")
     await request.expect_redrive_to_complete()
+
+
+async def news_for_a_person(trial: Trial) -> None:
+    """A complete order's payment is reversed, and while a person has it the bank collects again."""
+    trial.needs("webhook")
+    request = trial.order(DONE | {"changes_mind_after": 60}, DONE)
+    await wait("2m")
+    await request.expect_handed_over()
+    letters = len(request.dead_letters())
+    trial.deployment.vendors["payment"].change_mind(await request.job("payment"))
+    await wait("1m")
+    expect(request.standing("payment"), "The payment was refunded behind the person's back.")
+    expect(len(request.dead_letters()) > letters, "The person was not told the news.")
+    await request.expect_redrive_to_complete()
+
+
+async def unknown_status_at_the_end(trial: Trial) -> None:
+    """Two requests are complete. One gets a stale progress report, and one is REFUNDED."""
+    trial.pipeline_with("status")
+    trial.needs("webhook")
+    stale, refunded = trial.request(seconds=0).send(), trial.request(seconds=0).send()
+    await refunded.expect_result()
+    refunded.jobs()[0].status = "REFUNDED"
+    refunded.deliver("REFUNDED")
+    stale.deliver("IN_PROGRESS")
+    await wait("1m")
+    await stale.expect_result()
+    await refunded.expect_handed_over(unknown="vendor")
+
+
+async def two_jobs_one_reference(trial: Trial) -> None:
+    """A second job, with an id of its own, reports that it has done the same work."""
+    trial.pipeline_with("status")
+    trial.needs("webhook")
+    request = trial.request(seconds=0).send()
+    await request.expect_result()
+    request.vendor.send_webhook(replace(request.jobs()[0], id="job-twin"), "COMPLETED")
+    await request.expect_handed_over(unknown="vendor", error="Disputed")
 
 
 async def reversed_on_day_88(trial: Trial) -> None:

@@ -34,6 +34,21 @@ async def late_duplicate_message(trial: Trial) -> None:
     await _expect_ignored(request.send())
 
 
+async def reordered_duplicate(trial: Trial) -> None:
+    """A client sends its request again, with the payload's keys in another order."""
+    request = trial.request().send({"a": 1, "b": 2}).send({"b": 2, "a": 1})
+    await _expect_ignored(request)
+
+
+async def duplicate_cannot_start(trial: Trial) -> None:
+    """A request has started, and every delivery of its duplicate then fails."""
+    trial.pipeline_with("status")
+    request = trial.request().send()
+    await request.job()
+    request.fail_call("starter", "dynamodb:PutItem", times=3)
+    await _expect_ignored(request.send())
+
+
 async def edited_duplicate(trial: Trial) -> None:
     """A client sends its request again, with a new time in the payload."""
     request = trial.request().send({"sentAt": "09:00"}).send({"sentAt": "09:01"})

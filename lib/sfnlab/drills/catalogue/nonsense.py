@@ -40,13 +40,25 @@ async def gateway_page(trial: Trial) -> None:
     await _expect_doubt_about_a_hidden_payment(trial, Fault("submit", "gateway page", 2, 3600))
 
 
+async def error_with_a_report(trial: Trial) -> None:
+    """The bank answers each refund with 500, and a body that says that the job is cancelled."""
+    request = trial.order(DONE, fulfilment=DECLINED)
+    cancelled = (500, (await request.job("payment")).report("CANCELLED"))
+    request.plan("payment", faults=[Fault("cancel", "outage", 1, DOWN_SECONDS, cancelled)])
+    await request.expect_handed_over(unknown="payment")
+
+
 async def vendor_forgets(trial: Trial) -> None:
     """The bank accepts a payment, and at the refund says that it has no such job."""
-    request = trial.order(payment={}, fulfilment=DECLINED)
-    reference = (await request.job("payment")).reference
-    missing = (404, {"code": "no_such_job", "reference": reference})
-    request.plan("payment", faults=[Fault("cancel", "outage", 1, DOWN_SECONDS, missing)])
-    await request.expect_handed_over(unknown="payment")
+    unanswered = DONE | {"faults": [Fault("submit", "lost response")]}
+    trial.needs("webhook")
+    requests = trial.order({}, DECLINED), trial.order(unanswered, DECLINED)
+    for request in requests:
+        reference = (await request.job("payment")).reference
+        missing = (404, {"code": "no_such_job", "reference": reference})
+        request.plan("payment", faults=[Fault("cancel", "outage", 1, DOWN_SECONDS, missing)])
+    for request in requests:
+        await request.expect_handed_over(unknown="payment")
 
 
 async def _expect_doubt_about_a_hidden_payment(trial: Trial, fault: Fault) -> None:

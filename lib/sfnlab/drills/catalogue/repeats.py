@@ -29,6 +29,37 @@ async def duplicate_after_a_year(trial: Trial) -> None:
     await _expect_no_change(request.send(order=True))
 
 
+async def copies_of_a_dead_letter(trial: Trial) -> None:
+    """A dead letter is redriven, and a copy comes at once and again when it has completed."""
+    trial.pipeline_with("status")
+    request = trial.request(refusals=[503] * 100).send(timeouts={"vendor": 7200})
+    await request.expect_handed_over()
+    await wait("50m")
+    request.plan(seconds=0)
+    trial.deployment.send(letter := request.dead_letters()[0])
+    await request.redrive()
+    timeouts = (await request.expect_end()).output["timeouts"]
+    expect(timeouts["vendor"] == 7200, "The redrive forgot the request's own timeout.")
+    trial.deployment.send(letter)
+    await _expect_no_change(request)
+
+
+async def rerun_while_undoing(trial: Trial) -> None:
+    """Someone starts attempt 1 again while attempt 2 is waiting to undo its order."""
+    trial.needs("cancellation")
+    trial.needs("webhook")
+    request = trial.order(DONE | {"refusals": [503] * 6}, DONE)
+    await request.expect_handed_over()
+    await wait("30m")
+    await request.redrive()
+    await trial.until(lambda: request.shown().get("status") == "Undoing", "It was not undone.")
+    request.rerun(timeouts={"vendor": 1})
+    request.fail_write("worker", "status")
+    await wait("1h")
+    expect(request.standing(), "The old execution cancelled the job that a redrive needs.")
+    await request.expect_redrive_to_complete()
+
+
 async def rerun_as_the_next_attempt(trial: Trial) -> None:
     """Someone starts a complete order again, with the name and the number of attempt 2."""
     request = trial.order(DONE, DONE)
@@ -62,6 +93,22 @@ async def rerun_beside_the_original(trial: Trial) -> None:
     await wait(REDELIVERIES)
     request.expect_done_once()
     expect(request.standing(), "The second execution cancelled the first one's job.")
+    error = trial.deployment.lab.execution(request.reruns[0]).error
+    expect(error == "Superseded", f"The second execution ended in {error}, not in Superseded.")
+    await request.finish()
+    await request.expect_result()
+
+
+async def rerun_is_stopped(trial: Trial) -> None:
+    """Someone starts a second execution beside the original, and stops it again."""
+    pipeline = trial.pipeline_with("status")
+    request = trial.request().send()
+    await request.job()
+    request.fail_write("worker", "status", times=3)
+    request.rerun()
+    request.rerun()
+    pipeline.lab.client("stepfunctions").stop_execution(executionArn=request.reruns[0])
+    await wait(REDELIVERIES)
     await request.finish()
     await request.expect_result()
 

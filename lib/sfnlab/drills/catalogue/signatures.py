@@ -43,6 +43,26 @@ async def replay_at_another_url(trial: Trial) -> None:
     await source.expect_result()
 
 
+async def signed_nonsense(trial: Trial) -> None:
+    """Signed webhooks hold no report, go to an unknown vendor's URL, or are another vendor's."""
+    pipeline = trial.pipeline_with("order")
+    trial.needs("webhook")
+    request = trial.request().send()
+    job = await request.job()
+    url, failed = str(job.callback_url), json.dumps(job.report("FAILED"))
+    others = url.rpartition("/")[0]
+    for wanted, address, body, vendor in [
+        (400, url, "[]", request.vendor),
+        (400, url, "not JSON", request.vendor),
+        (401, f"{others}/nobody", failed, request.vendor),
+        (200, f"{others}/payment", failed, pipeline.payment),
+    ]:
+        reply = post(address, body, vendor.sign(body))
+        expect(reply == wanted, f"{body[:20]} at {address} got HTTP {reply}, not {wanted}.")
+    await request.finish()
+    await request.expect_result()
+
+
 async def _expect_refusal(trial: Trial, *signers: Callable[[str], dict[str, str]]) -> None:
     trial.needs("webhook")
     request = trial.request().send()

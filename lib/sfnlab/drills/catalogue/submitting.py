@@ -1,9 +1,7 @@
 """Faults between the state machine and the vendor."""
 
-import json
-
 from sfnlab.drills.stage import alone, wait
-from sfnlab.drills.trial import Request, Trial
+from sfnlab.drills.trial import Request, Trial, expect
 from sfnlab.vendor import Fault
 from sfnlab.workshop.deployment import Pipeline
 
@@ -66,12 +64,44 @@ async def retry_with_new_token(trial: Trial) -> None:
     """The state is retried after its message went out, so a second token follows the first."""
     request = trial.request().send()
     await request.job()
-    scheduled = next(event for event in request.run.history if event["type"] == "TaskScheduled")
-    message = json.loads(scheduled["taskScheduledEventDetails"]["parameters"])["MessageBody"]
     # This is how the state ends when SQS took the message but its answer was lost.
-    sfn = trial.deployment.lab.client("stepfunctions")
-    sfn.send_task_failure(taskToken=message["taskToken"], error="SQS.SdkClientException")
+    request.fail_wait("vendor", "SQS.SdkClientException")
     await _finish_after_redeliveries(request)
+
+
+async def old_token_comes_last(trial: Trial) -> None:
+    """The state is retried, and its first message reaches the worker after its second."""
+    trial.pipeline_with("status")
+    request = trial.request()
+    request.fail_write("worker", "waits")
+    await trial.until(request.send().statuses, "No execution started.")
+    request.fail_wait("vendor", "SQS.SdkClientException")
+    await _finish_after_redeliveries(request)
+    expect(len(request.vendor.submissions(request.id)) == 1, "The job was submitted again.")
+
+
+async def worker_fails_after_submitting(trial: Trial) -> None:
+    """The job goes out, and then every delivery of its message fails."""
+    trial.pipeline_with("status")
+    waiting, finished = trial.request(), trial.request(seconds=0, webhooks=0)
+    for request in waiting, finished:
+        awaiting = {"topics": "(Awaiting)", "topic": "Awaiting"}
+        request.fail_call("worker", "dynamodb:UpdateItem", times=3, **awaiting)
+    finished.fail_call("webhook", "stepfunctions:SendTaskSuccess", times=100)
+    finished.plan(seconds=0)
+    finished.send()
+    await _finish_after_redeliveries(waiting.send())
+    expect(len(waiting.vendor.submissions(waiting.id)) == 1, "The job was submitted again.")
+    await finished.expect_result()
+
+
+async def result_in_the_answer(trial: Trial) -> None:
+    """The first reply and the webhook are lost, and the second reply says that the job is done."""
+    trial.needs("idempotency-key")
+    request = trial.request(seconds=0, webhooks=0, faults=[Fault("submit", "lost response")]).send()
+    await wait("5m")
+    expect(request.has_ended(), "The result in the vendor's answer was not used.")
+    await request.expect_result()
 
 
 async def dead_letter(trial: Trial) -> None:
@@ -80,7 +110,7 @@ async def dead_letter(trial: Trial) -> None:
     await trial.until(
         request.has_ended, "Nothing reads the dead letter, so the execution waits a day."
     )
-    await request.expect_handed_over(unknown="vendor")
+    await request.expect_handed_over(unknown="vendor", error="DeadLettered")
     await wait("50m")
     request.plan(seconds=0)
     await request.redrive()

@@ -5,9 +5,9 @@ Webhooks can come in any order, so the report only raises the question. The vend
 
 from dataclasses import dataclass
 
-from .endings import Endings
+from .endings import Endings, NotUndone
 from .model import ERRORS, Json, Step, Wait, execution_name, steps_of
-from .statuses import ENDINGS, UNDER_WAY, StatusTable
+from .statuses import NEEDS_ATTENTION, UNDER_WAY, StatusTable
 from .waits import WaitTable
 from .workflow import Workflow
 
@@ -31,37 +31,40 @@ class Disputes:
         step = Step.with_reference(reference, request)
         job = f"The {step.name} job of attempt {step.request['attempt']}"
         try:
-            if wait.is_relied_on and self._is_completed(step):
-                note = f"{job} was reported as failed, but its vendor confirms that it is done."
-            else:
-                self._undo(step, wait, request)
-                note = f"{job} was reported on again, and its vendor confirms that it is undone."
+            note = f"{job} was reported on again. {self._put_right(step, wait, request)}"
         except Exception as failure:
             if not is_overdue:
                 self.statuses.note(request, reference, f"{job} is in doubt.", is_settled=False)
                 raise
-            self.waits.abandon(step, "VendorFailed")  # So no redrive relies on it.
+            self.waits.abandon(step, "VendorFailed", again=True)  # So no redrive relies on it.
             cause = f"{job} is not as the status had it, and could not be put right: {failure}"
-            if self._halt(request, "Disputed", cause) not in ENDINGS:
+            if self._halt(request, "Disputed", cause) == "Undoing":
                 raise NotEnded(cause) from None
             self.endings.hand_over(request, "Disputed", cause)
         else:
             self.statuses.note(request, reference, note, is_settled=True)
 
-    def _is_completed(self, step: Step) -> bool:
-        report = self.endings.party_of(step).look_up(step)
-        return report is not None and report.status == "COMPLETED"
+    def _put_right(self, step: Step, wait: Wait, request: Json) -> str:
+        """Returns what came of it, as a sentence."""
+        if wait.has_a_twin(wait.late_outcome):
+            raise NotUndone("Two jobs have its reference, so one cannot be told from the other")
+        report = self.endings.party_of(step).look_up(step) if wait.is_relied_on else None
+        if report and report.status == "COMPLETED":
+            return "Its vendor confirms that it is done."
 
-    def _undo(self, step: Step, wait: Wait, request: Json) -> None:
-        """The job must not stand, so a request that needs it cannot be complete."""
         error = wait.abandoned_for or ERRORS.get(str(wait.status), "VendorFailed")
         self.waits.abandon(step, error, again=True)
         cause = f"The vendor changed its mind about the {step.name} job."
         is_needed = step.request["attempt"] == request["attempt"]
-        if is_needed and self._halt(request, error, cause) == "Complete":
-            # The goods may have gone. Whether to take them back is for a person to say.
+        status = (
+            self._halt(request, error, cause) if is_needed else self.statuses.of(request).status
+        )
+        # The goods may have gone, or a person may have settled it. So it is for a person to say.
+        if status == NEEDS_ATTENTION or (is_needed and status == "Complete"):
             self.endings.hand_over(request, "Disputed", cause)
+            return "A person has been told."
         self.endings.undo(step, error)
+        return "Its vendor confirms that it is undone."
 
     def _halt(self, request: Json, error: str, cause: str) -> str:
         """Sends a running execution down its path for failures. Returns the status."""

@@ -11,6 +11,7 @@ from typing import Any, Literal, Protocol, Self
 from . import exact_json
 
 Json = dict[str, Any]
+Status = Literal["PENDING", "COMPLETED", "FAILED"]
 
 ORDER_STEPS = ("payment", "fulfilment")
 # An outcome is a dict with a "status". With one of these two, the pipeline itself ended the wait.
@@ -165,11 +166,16 @@ class Wait:
         return self.status == "FAILED" and not self.late_outcome
 
     def is_disputed_by(self, outcome: Json | None) -> bool:
-        """A report of progress, which has no outcome, also says that the job stands."""
+        """With no outcome it is a report of progress, or of a status that we do not know."""
         if not self.outcome or self.party == "reviewer":
             return False
-        stands = not outcome or outcome["status"] == "COMPLETED"
-        return stands != self.is_relied_on
+        if not outcome or self.has_a_twin(outcome):
+            return True
+        return bool(outcome["status"] == "COMPLETED") != self.is_relied_on
+
+    def has_a_twin(self, outcome: Json | None) -> bool:
+        """Whether that outcome is of a second job, which was given the same reference."""
+        return len({(each or {}).get("jobId") for each in (self.outcome, outcome)} - {None}) > 1
 
 
 @dataclass(frozen=True)
@@ -177,10 +183,12 @@ class Report:
     """What a party says about a job."""
 
     reference: str
-    status: Literal["PENDING", "COMPLETED", "FAILED"]
+    status: Status
     """FAILED means that nothing of the job stands: it was declined, cancelled or refunded."""
     result: Any = None
     message: str = ""
+    job_id: str = ""
+    """The party's own name for the job, if it has one."""
 
 
 class Party(Protocol):

@@ -13,7 +13,6 @@ from .model import ORDER_STEPS, Json, request_key
 
 NEEDS_ATTENTION = "Needs Attention"
 UNDER_WAY = ("Submitted", "Awaiting Vendor")
-ENDINGS = ("Complete", "Failed", "Timed Out", NEEDS_ATTENTION)
 # Of two statuses with the same rank, the first to be written stays.
 STAGES = {
     "Queued": 0,

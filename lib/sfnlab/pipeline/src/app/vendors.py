@@ -14,7 +14,14 @@ from urllib.parse import quote
 from standardwebhooks import Webhook, WebhookVerificationError
 
 from . import exact_json
-from .model import Json, Report, Step, Wait, payload_of
+from .model import Json, Report, Status, Step, Wait, payload_of
+
+# Any other status is taken to mean that the job stands, and is not finished.
+FINAL_STATUSES: dict[str, Status] = {
+    "COMPLETED": "COMPLETED",
+    "FAILED": "FAILED",
+    "CANCELLED": "FAILED",
+}
 
 
 class VendorUnavailable(Exception):
@@ -57,14 +64,14 @@ class VendorApi:
     def read_report(self, body: str) -> Report:
         """Reads a webhook or an answer. Raises ValueError if it is not a report."""
         match report := exact_json.loads(body):
-            case {"reference": str(reference), "status": "COMPLETED"}:
-                return Report(reference, "COMPLETED", result=report.get("result"))
-            case {"reference": str(reference), "status": "FAILED" | "CANCELLED" as status}:
+            case {"reference": str(reference), "status": str(status)}:
                 return Report(
-                    reference, "FAILED", message=str(report.get("errorMessage") or status)
+                    reference,
+                    FINAL_STATUSES.get(status, "PENDING"),
+                    result=report.get("result"),
+                    message=str(report.get("errorMessage") or status),
+                    job_id=str(report.get("jobId") or ""),
                 )
-            case {"reference": str(reference), "status": str()}:
-                return Report(reference, "PENDING")
         raise ValueError("A report is a JSON object with a reference and a status")
 
     def is_no_such_job(self, step: Step, body: str) -> bool:
@@ -83,6 +90,8 @@ class VendorApi:
         body: Json | None = None,
         headers: dict[str, str] | None = None,
     ) -> Report | None:
+        if not self.settings["apiKey"].isprintable():  # Python's own complaint would quote the key.
+            raise VendorUnavailable(f"The apiKey of {self.vendor_id} holds a control character")
         request = urllib.request.Request(
             self.settings["url"] + path,
             method=method,
