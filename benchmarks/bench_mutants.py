@@ -3,7 +3,7 @@
 Usage: bench_mutants.py [--resume] [--quick] [PLACE...]
 
 A place is the start of a mutant's name, such as endings.undo or workflow. A mutant meets every
-drill that reaches its line, until one fails. One that harmless.toml gives a reason for meets only
+drill that reaches its line, until one fails. One that reasons.toml gives a reason for meets only
 the four likeliest, and with --quick so do all. build/mutants.json keeps which drill found each
 one, to be tried first the next time. --resume takes that file's word for what is settled.
 """
@@ -28,13 +28,14 @@ from pipeline_mutants.likeliest import likeliest
 from sfnlab.drills import DRILLS
 from sfnlab.drills.side_by_side import side_by_side
 
-HARMLESS = tomllib.loads((ROOT / "benchmarks/pipeline_mutants/harmless.toml").read_text("utf-8"))
-EXCUSED = [
-    f"{place}: {change}".replace("[", "[[]")
-    for reason in HARMLESS["reason"]
+REASONS = tomllib.loads((ROOT / "benchmarks/pipeline_mutants/reasons.toml").read_text("utf-8"))
+EXCUSED = {
+    f"{place}: {change}".replace("[", "[[]"): kind
+    for kind, reasons in REASONS.items()
+    for reason in reasons
     for place, changes in reason["mutants"].items()
     for change in changes
-]
+}
 FINDERS = ROOT / "build" / "mutants.json"
 DRILLS_A_BED = 400  # After that, what they have left in its tables and lists slows it.
 
@@ -67,7 +68,7 @@ def drill_all(mutants: list[Mutant], finders: dict[str, str | None], is_quick: b
 
     def judge(bed: Bed, mutant: Mutant) -> bool:
         drills = likeliest(mutant, moves, finders.copy())
-        if is_quick or has_a_reason(mutant.name):
+        if is_quick or excuse(mutant.name):
             del drills[4:]
         finder = bed.first_failure(
             mutant, drills[:1], drills[1:4], *batched(drills[4:], 12, strict=False)
@@ -82,8 +83,9 @@ def drill_all(mutants: list[Mutant], finders: dict[str, str | None], is_quick: b
     on_beds(mutants, judge)
 
 
-def has_a_reason(name: str) -> bool:
-    return any(fnmatchcase(name, pattern) for pattern in EXCUSED)
+def excuse(name: str) -> str | None:
+    """The kind of reason that is given for it."""
+    return next((kind for pattern, kind in EXCUSED.items() if fnmatchcase(name, pattern)), None)
 
 
 def main(*arguments: str) -> bool:
@@ -93,19 +95,20 @@ def main(*arguments: str) -> bool:
         sys.exit(f"No mutant's name starts with {' or '.join(places)}.")
     FINDERS.parent.mkdir(exist_ok=True)
     finders = json.loads(FINDERS.read_bytes()) if FINDERS.exists() else {}
-    settled = {name for name, finder in finders.items() if finder or has_a_reason(name)}
+    settled = {name for name, finder in finders.items() if finder or excuse(name)}
     if untried := [x for x in mutants if "--resume" not in arguments or x.name not in settled]:
         drill_all(untried, finders, is_quick="--quick" in arguments)
 
     survivors = [mutant.name for mutant in mutants if not finders[mutant.name]]
-    unexplained = [name for name in survivors if not has_a_reason(name)]
+    unexplained = [name for name in survivors if not excuse(name)]
     stale = [x for x in EXCUSED if not places and not any(fnmatchcase(n, x) for n in survivors)]
     refused = sum(finders[mutant.name] == REFUSED for mutant in mutants)
     print(f"{len(mutants)} mutants")
     print(f"  refused by Step Functions: {refused}")
     print(f"  found by a drill: {len(mutants) - refused - len(survivors)}")
-    print(f"  survivors with a reason: {len(survivors) - len(unexplained)}")
-    print(f"  survivors with none: {len(unexplained)} (target 0)", *unexplained, sep="\n    ")
+    for kind in REASONS:
+        print(f"  survivors that are {kind}: {sum(excuse(name) == kind for name in survivors)}")
+    print(f"  survivors with no reason: {len(unexplained)} (target 0)", *unexplained, sep="\n    ")
     print(f"  reasons that no survivor needs: {len(stale)} (target 0)", *stale, sep="\n    ")
     return not unexplained and not stale
 

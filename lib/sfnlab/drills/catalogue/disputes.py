@@ -144,12 +144,12 @@ async def overturned_on_day_95(trial: Trial) -> None:
     """Declined payments are taken when their executions are forgotten. One cannot be refunded."""
     trial.needs("webhook")
     trial.needs("cancellation")
-    overturned = DECLINED | {"changes_mind_after": 95 * 24 * 3600}
+    overturned = DECLINED | {"changes_mind_after": (later := 95 * 24 * 3600)}
     refunded, kept = (
         trial.order(overturned, {}),
         trial.order(overturned | {"faults": CANNOT_CANCEL}, {}),
     )
-    first = trial.request(**overturned).send()
+    first = trial.request(**DECLINED, changes_mind_after=later).send()
     await wait("96d")
     refunded.expect_status("Failed")
     first.expect_status("Failed")

@@ -56,9 +56,9 @@ class Disputes:
         self.waits.abandon(step, error, again=True)
         cause = f"The vendor changed its mind about the {step.name} job."
         is_needed = step.request["attempt"] == request["attempt"]
-        status = (
-            self._halt(request, error, cause) if is_needed else self.statuses.of(request).status
-        )
+        if is_needed:
+            self._halt(request, error, cause)
+        status = self.statuses.of(request).status
         # The goods may have gone, or a person may have settled it. So it is for a person to say.
         if status == NEEDS_ATTENTION or (is_needed and status == "Complete"):
             self.endings.hand_over(request, "Disputed", cause)

@@ -14,9 +14,9 @@ def outcome_of(report: Report | None) -> Json | None:
     """Only a final status makes one. A result that a workflow cannot carry unchanged goes to S3."""
     if report is None or report.status == "PENDING":
         return None
-    outcome: Json = {"status": report.status} | (
-        {"jobId": _short(report.job_id)} if report.job_id else {}
-    )
+    outcome: Json = {"status": report.status}
+    if report.job_id:
+        outcome["jobId"] = _short(report.job_id)
     if report.status == "FAILED":
         return outcome | {"message": _short(report.message)}
     text = exact_json.dumps(report.result).encode()
