@@ -64,7 +64,8 @@ def _of_module(file: str) -> Iterator[Mutant]:
 def _is_worth_a_try(chain: list[ast.AST], change: str) -> bool:
     """The chain is the changed node and those around it."""
     for child, parent in pairwise(chain):
-        if child in (getattr(parent, "annotation", None), getattr(parent, "returns", None)):
+        annotations = getattr(parent, "annotation", None), getattr(parent, "returns", None)
+        if child in annotations or isinstance(parent, ast.TypeAlias):
             return False
     # Any other text is wording, or a name that fails as soon as it is looked up.
     is_compared = len(chain) > 1 and isinstance(chain[1], ast.Compare | ast.MatchValue | ast.Tuple)

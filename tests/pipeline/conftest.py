@@ -1,6 +1,7 @@
 import shutil
 from pathlib import Path
 
+import boto3
 import pytest
 
 
@@ -13,3 +14,14 @@ def releases(tmp_path_factory):
         folders[version] = tmp_path_factory.mktemp(f"release-{version}-")
         shutil.unpack_archive(archive, folders[version])
     return folders
+
+
+@pytest.fixture
+def table(lab):
+    lab.client("dynamodb").create_table(
+        TableName=lab.name("rows"),
+        KeySchema=[{"AttributeName": "id", "KeyType": "HASH"}],
+        AttributeDefinitions=[{"AttributeName": "id", "AttributeType": "S"}],
+        BillingMode="PAY_PER_REQUEST",
+    )
+    return boto3.resource("dynamodb").Table(lab.name("rows"))

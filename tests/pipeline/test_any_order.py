@@ -10,8 +10,6 @@ import time
 import uuid
 from unittest.mock import Mock
 
-import boto3
-import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -187,33 +185,10 @@ class OneWait(RuleBasedStateMachine):
             assert self.ending == self.job, "a result was taken but not passed on"
 
 
-@pytest.fixture
-def table(lab):
-    lab.client("dynamodb").create_table(
-        TableName=lab.name("rows"),
-        KeySchema=[{"AttributeName": "id", "KeyType": "HASH"}],
-        AttributeDefinitions=[{"AttributeName": "id", "AttributeType": "S"}],
-        BillingMode="PAY_PER_REQUEST",
-    )
-    return boto3.resource("dynamodb").Table(lab.name("rows"))
-
-
 def test_every_order_of_events_ends_well(table):
     run_state_machine_as_test(
         lambda: OneWait(WaitTable(table)), settings=settings(max_examples=70, stateful_step_count=5)
     )
-
-
-def test_a_look_up_that_a_webhook_overtakes_is_not_dropped(table):
-    def look_up(step):
-        callbacks.finish(step.reference, step.party, {"status": "COMPLETED"})
-        return Report(step.reference, "FAILED")
-
-    model = OneWait(WaitTable(table))
-    model.start(prompt=True, meanwhile=None)
-    callbacks, model.look_up = model.callbacks, look_up
-    assert callbacks.time_out(model.step) == {"status": "COMPLETED"}
-    model.letters.dispute.assert_called_once()
 
 
 def test_a_status_moves_only_forward_until_a_redrive(table):

@@ -80,6 +80,20 @@ async def overturned_for_good(trial: Trial) -> None:
     await request.expect_end("VendorFailed")
 
 
+async def turns_up_after_the_timeout(trial: Trial) -> None:
+    """A job turns up a day after its request has timed out, and cannot be cancelled."""
+    trial.pipeline_with("status")
+    trial.needs("webhook")
+    trial.needs("cancellation")
+    late = Fault("submit", "late commit", seconds=24 * 3600)
+    request = trial.request(seconds=0, faults=[late]).send(timeouts={"vendor": 60})
+    await request.expect_end("TimedOut")
+    so_far = [each.call for each in request.vendor.exchanges(request.id)].count("cancel")
+    request.plan(seconds=0, faults=[Fault("cancel", "outage", so_far + 1, DOWN_SECONDS)])
+    await wait("25h")
+    await request.expect_handed_over(unknown="vendor", error="Disputed")
+
+
 async def reversed_while_packing(trial: Trial) -> None:
     """The bank reverses a payment while the warehouse is still at work."""
     trial.needs("webhook")
@@ -141,7 +155,7 @@ async def in_doubt_under_way(trial: Trial) -> None:
 
 
 async def overturned_on_day_95(trial: Trial) -> None:
-    """Declined payments are taken when their executions are forgotten. One cannot be refunded."""
+    """Declined jobs are done after all, 95 days on. One of them cannot be undone."""
     trial.needs("webhook")
     trial.needs("cancellation")
     overturned = DECLINED | {"changes_mind_after": (later := 95 * 24 * 3600)}

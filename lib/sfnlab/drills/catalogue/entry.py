@@ -125,11 +125,11 @@ async def status_table_outage(trial: Trial) -> None:
 async def exact_number(trial: Trial) -> None:
     """The payload holds 1.000000000000000001, which a float cannot."""
     request, number = trial.request(seconds=0), "1.000000000000000001"
-    message = json.dumps(trial.deployment.message(request.id, {"amount": "NUMBER"}))
+    message = json.dumps(trial.deployment.message(request.id, {"amount": ["NUMBER"]}))
     trial.deployment.send(message.replace('"NUMBER"', number))
     await request.expect_result()
     sent = json.loads(request.vendor.submissions(request.id)[0].text, parse_float=lambda n: [n])
-    expect(sent["payload"] == {"amount": [number]}, "The number changed on its way to the vendor.")
+    expect(sent["payload"] == {"amount": [[number]]}, "The number changed on its way.")
 
 
 async def cyrillic_payload(trial: Trial) -> None:

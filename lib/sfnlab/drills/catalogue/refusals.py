@@ -1,6 +1,7 @@
 """Requests that cannot start, and must reach a person."""
 
 import json
+import uuid
 from typing import Any
 
 from sfnlab.drills.promise import HANDED_OVER
@@ -45,9 +46,13 @@ async def requests_at_the_limits(trial: Trial) -> None:
     """Requests are as deep, as large and as impatient as they may be, and so are their results."""
     pipeline = trial.pipeline_with("order")
     deep = trial.request(seconds=0).send(json.loads(DEEPEST), timeouts={"payment": 1})
-    large, result = trial.request(), ["я" * 16_000]
+    large, result = trial.request(), ["я" * 16_000, 0.5]
     for step in pipeline.vendors:
         large.plan(step, seconds=0, result=result)
+    larger = trial.request()
+    for step in pipeline.vendors:
+        larger.plan(step, seconds=0, result="я" * 30_000)
+    await larger.send("я" * 49_000, order=True).expect_end()
     large.send("я" * 49_000, order=True, timeouts={"vendor": 24 * 3600})
     expect((await deep.expect_end()).output["payload"] == json.loads(DEEPEST), "It was changed.")
     output = (await large.expect_end()).output
@@ -126,12 +131,13 @@ async def key_with_a_new_line(trial: Trial) -> None:
     """An API key is pasted into the secret with its line ending."""
     pipeline = trial.pipeline_with("vendors secret")
     await alone()
-    with trial.secret_changed(lambda whole: whole.replace('"sandbox"', '"hush-hush\\n"')):
+    request, key = trial.request(seconds=0), uuid.uuid4().hex
+    with trial.secret_changed(lambda whole: whole.replace('"sandbox"', f'"{key}\\n"')):
         await wait(SECRET_CACHE)
-        request = trial.request(seconds=0).send()
+        request.send()
         await wait()
         log = json.dumps(pipeline.lab.logs(pipeline.functions["worker"]))
-        expect("hush-hush" not in log, "The key is in the log.")
+        expect(key not in log, "The key is in the log.")
     await request.expect_result()
 
 
@@ -142,6 +148,7 @@ async def wrong_key_rotation(trial: Trial) -> None:
     await alone()
     request = trial.request().send()
     job = await request.job()
+    request.deliver("IN_PROGRESS")  # So the function has the old secret.
     with trial.secret_changed(lambda whole: whole.replace(request.vendor.secret, "whsec_AAAA")):
         await wait(SECRET_CACHE)
         reply = request.vendor.send_webhook(job, "COMPLETED")

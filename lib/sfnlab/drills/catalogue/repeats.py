@@ -36,6 +36,7 @@ async def copies_of_a_dead_letter(trial: Trial) -> None:
     await request.expect_handed_over()
     await wait("50m")
     request.plan(seconds=0)
+    request.fail_call("starter", "stepfunctions:StartExecution", times=2)
     trial.deployment.send(letter := request.dead_letters()[0])
     await request.redrive()
     timeouts = (await request.expect_end()).output["timeouts"]
@@ -94,6 +95,7 @@ async def rerun_beside_the_original(trial: Trial) -> None:
     request.expect_done_once()
     expect(request.standing(), "The second execution cancelled the first one's job.")
     error = trial.deployment.lab.execution(request.reruns[0]).error
+    expect(not request.dead_letters(), "The second execution left a dead letter.")
     expect(error == "Superseded", f"The second execution ended in {error}, not in Superseded.")
     await request.finish()
     await request.expect_result()

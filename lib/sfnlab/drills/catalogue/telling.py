@@ -25,6 +25,9 @@ async def status_on_the_way(trial: Trial) -> None:
         expect(shown.get("requestId") == request.id, "The status does not name its request.")
         age = pipeline.lab.now - datetime.fromisoformat(shown.get("updatedAt") or "2000-01-01T00Z")
         expect(age.total_seconds() < 100, "The status does not say when it changed.")
+    await request.finish()
+    await request.expect_result()
+    expect("note" not in request.shown(), "A request with no dispute has a note.")
     for query, status in (f"?requestId={request.id}", 200), ("?requestId=nobody", 404), ("", 400):
         reply = urllib3.request("GET", f"{pipeline.api_url}/status{query}", timeout=30)
         expect(reply.status == status, f"/status{query} got HTTP {reply.status}, not {status}.")
@@ -50,8 +53,12 @@ async def letter_tells_the_truth(trial: Trial) -> None:
     unrefunded = trial.order(DONE | {"faults": down}, DECLINED)
     unanswered = trial.request(refusals=[503] * 3).send(approval=True)
     stopped = trial.request(seconds=0).send(approval=True, order=True)
-    await wait("1m")
+    unshipped = trial.order(DONE, {"refusals": [503] * 3, "faults": down})
+    await wait("70s")
+    shown = unrefunded.shown().get("status"), unrefunded.shown().get("error")
+    expect(shown == ("Undoing", "VendorFailed"), "The status does not say why it is undoing.")
     stopped.stop()
+    await _expect_letter(unshipped, known={"vendor", "payment"}, unknown={"fulfilment"})
     await _expect_letter(unanswered, known={"approval"}, unknown={"vendor"})
     await _expect_letter(stopped, known={"vendor", "payment", "fulfilment"}, unknown={"approval"})
     await _expect_letter(unrefunded, known={"vendor", "fulfilment"}, unknown={"payment"})
@@ -63,15 +70,35 @@ async def logs_name_the_request(trial: Trial) -> None:
     trial.needs("webhook")
     down = Fault("look_up", "error", reply=(502, "Bad gateway"))
     request = trial.request(refusals=[429], faults=[down]).send(timeouts={"vendor": 200})
+    disputed = trial.request(seconds=0, changes_mind_after=10, faults=[down]).send()
     job = await request.job()
     pipeline.payment.send_webhook(
         replace(job, callback_url=f"{pipeline.api_url}/webhooks/payment"), "COMPLETED"
     )
     await request.ended()
-    for function, word in ("worker", "429"), ("steward", "502"), ("webhook", job.reference):
+    for each, function, word in [
+        (request, "worker", "429"),
+        (request, "steward", "502"),
+        (request, "webhook", job.reference),
+        (disputed, "dead_letters", "502"),
+    ]:
         lines = pipeline.lab.logs(pipeline.functions[function])
-        is_found = any(f'"{request.id}"' in line and word in line for line in lines)
+        is_found = any(f'"{each.id}"' in line and word in line for line in lines)
         expect(is_found, f"The {function}'s log does not say what went wrong with the request.")
+
+
+async def quiet_day(trial: Trial) -> None:
+    """A request has no fault but a second execution, so its log must hold no false alarm."""
+    pipeline = trial.pipeline_with("status")
+    request = trial.request().send()
+    await request.job()
+    request.rerun()
+    await wait()
+    await request.finish()
+    await request.expect_result()
+    for function in "worker", "webhook":
+        lines = pipeline.lab.logs(pipeline.functions[function])
+        expect(not any(request.id in line for line in lines), f"The {function} logged a failure.")
 
 
 async def _expect_letter(request: Request, known: set[str], unknown: set[str]) -> None:

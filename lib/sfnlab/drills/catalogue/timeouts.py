@@ -3,7 +3,7 @@
 import json
 
 from sfnlab.drills.stage import wait
-from sfnlab.drills.trial import Request, Trial, expect
+from sfnlab.drills.trial import DONE, Request, Trial, expect
 from sfnlab.vendor import Fault
 
 
@@ -51,6 +51,32 @@ async def vendor_down_at_timeout(trial: Trial) -> None:
     request.plan()
     await request.redrive()
     await request.expect_result()
+
+
+async def timed_out_and_redriven(trial: Trial) -> None:
+    """A request times out and cannot be undone. Its redrive must not take that for a result."""
+    trial.pipeline_with("status")
+    trial.needs("cancellation")
+    request = trial.request()
+    compensate = {"topics": "(compensate)", "topic": "compensate"}
+    request.fail_call("workflow", "lambda:Invoke", times=5, **compensate)
+    request.send(timeouts={"vendor": 60})
+    await request.expect_handed_over(unknown="vendor")
+    await request.redrive()
+    await request.expect_end("TimedOut")
+
+
+async def redrive_times_out(trial: Trial) -> None:
+    """A completed job is half undone. The redrive's wait runs out before its worker can act."""
+    trial.needs("cancellation")
+    trial.needs("webhook")
+    request = trial.order(DONE | {"outcome": "FAILED"}, DONE, timeouts={"vendor": 60})
+    request.plan(seconds=0, faults=[Fault("cancel", "outage", seconds=1800)])
+    await request.expect_handed_over(unknown="vendor")
+    request.plan("payment", seconds=0)
+    request.fail_write("worker", "status")
+    await request.redrive()
+    await request.expect_end("TimedOut")
 
 
 async def _timed_out(trial: Trial) -> Request:

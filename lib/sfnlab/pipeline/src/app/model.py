@@ -10,8 +10,8 @@ from typing import Any, Literal, Protocol, Self
 
 from . import exact_json
 
-Json = dict[str, Any]
-Status = Literal["PENDING", "COMPLETED", "FAILED"]
+type Json = dict[str, Any]
+type Status = Literal["PENDING", "COMPLETED", "FAILED"]
 
 ORDER_STEPS = ("payment", "fulfilment")
 # An outcome is a dict with a "status". With one of these two, the pipeline itself ended the wait.
@@ -167,7 +167,7 @@ class Wait:
 
     def is_disputed_by(self, outcome: Json | None) -> bool:
         """With no outcome it is a report of progress, or of a status that we do not know."""
-        if not self.outcome or self.party == "reviewer":
+        if not self.outcome:
             return False
         if not outcome or self.has_a_twin(outcome):
             return True
