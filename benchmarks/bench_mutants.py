@@ -42,22 +42,28 @@ DRILLS_A_BED = 400  # After that, what they have left in its tables and lists sl
 
 def on_beds[T](jobs: Iterable[T], work: Callable[[Bed, T], bool]) -> None:
     """One bed for each core. If `work` returns False, the job is done again on a new bed."""
-    waiting: queue.SimpleQueue[T] = queue.SimpleQueue()
+    waiting: queue.Queue[T] = queue.Queue()
     for job in jobs:
         waiting.put(job)
+    waiting.shutdown()
 
     def serve() -> None:
         bed = Bed()
-        with suppress(queue.Empty):
-            while True:
-                job = waiting.get_nowait()
-                is_done = work(bed, job)
-                if not is_done or bed.drills_played > DRILLS_A_BED:
-                    bed.close()
-                    bed = Bed()
-                if not (is_done or work(bed, job)):
-                    raise RuntimeError(f"A drill fails with no mutant, when trying {job}")
-        bed.close()
+        try:
+            with suppress(queue.ShutDown):
+                while True:
+                    job = waiting.get()
+                    is_done = work(bed, job)
+                    if not is_done or bed.drills_played > DRILLS_A_BED:
+                        bed.close()
+                        bed = Bed()
+                    if not (is_done or work(bed, job)):
+                        raise RuntimeError(f"A drill fails with no mutant, when trying {job}")
+        except Exception:
+            waiting.shutdown(immediate=True)  # Or the error would wait for the other beds.
+            raise
+        finally:
+            bed.close()
 
     side_by_side([serve] * min(os.cpu_count() or 1, 8))
 

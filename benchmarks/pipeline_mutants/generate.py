@@ -26,6 +26,9 @@ class Mutant:
     around: frozenset[str]
     """The same for its whole function."""
 
+    def __str__(self) -> str:
+        return self.name
+
     @property
     def name(self) -> str:
         return f"{self.place}: {self.change}"

@@ -24,10 +24,9 @@ class Parts:
         self.bank, self.workflow, self.queue = Mock(), Mock(), Mock()
         waits, self.statuses = WaitTable(table), StatusTable(table)
         letters = Letters(self.queue, "for a person", "loose ends")
-        self.callbacks = Callbacks(
-            waits, self.statuses, letters, self.workflow, lambda _: self.bank
-        )
-        endings = Endings(waits, self.statuses, letters, lambda _: self.bank)
+        party_of = Mock(return_value=self.bank)
+        self.callbacks = Callbacks(waits, self.statuses, letters, self.workflow, party_of)
+        endings = Endings(waits, self.statuses, letters, party_of)
         self.disputes = Disputes(waits, self.statuses, self.workflow, endings)
         self.statuses.claim(REQUEST)
         self.task = Task(PAYMENT, "token", entered_at=0, retries=0)

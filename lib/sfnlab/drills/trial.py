@@ -153,7 +153,9 @@ class Request:
     def decide(self, decision: str) -> str:
         """Returns the page that the reviewer then sees."""
         self.is_approved |= decision == "approve"
-        return self.trial.pipeline_with("approval").decide(self.id, decision).data.decode()
+        pipeline = self.trial.pipeline_with("approval")
+        expect(pipeline.emails(self.id), "The reviewer was sent no email.")
+        return pipeline.decide(self.id, decision).data.decode()
 
     def stop(self) -> None:
         for arn, status in self.statuses().items():

@@ -1,5 +1,6 @@
 """Vendors that are very late, or that change their minds."""
 
+import json
 from dataclasses import replace
 
 from sfnlab.drills.promise import HANDED_OVER
@@ -33,6 +34,31 @@ async def late_commit_after_redrive(trial: Trial) -> None:
     request = await _paid_twice_tomorrow(trial)
     await wait("1d")
     request.expect_status("Complete")
+
+
+async def late_commit_during_redrive(trial: Trial) -> None:
+    """The first attempt's payment turns up while the redrive is waiting for the warehouse."""
+    trial.needs("webhook")
+    trial.needs("cancellation")
+    late = Fault("submit", "late commit", nth=3, seconds=6 * 3600)
+    request = trial.order(DONE | {"refusals": [503, 503], "faults": [late]}, DONE)
+    await request.expect_handed_over()
+    request.plan("fulfilment", seconds=12 * 3600)
+    await request.redrive()
+    await wait("13h")
+    await request.expect_result()
+
+
+async def declined_and_reopened(trial: Trial) -> None:
+    """The vendor declines a job, and later reports that it is working on it after all."""
+    trial.pipeline_with("status")
+    trial.needs("webhook")
+    request = trial.request(**DECLINED).send()
+    await request.expect_end("VendorFailed")
+    request.jobs()[0].status = "PENDING"
+    request.deliver("IN_PROGRESS")
+    await wait("1h")
+    _expect_undone_or_handed_over(request)
 
 
 async def late_commit_cannot_be_undone(trial: Trial) -> None:
@@ -184,8 +210,10 @@ async def news_for_a_person(trial: Trial) -> None:
     """A complete order's payment is reversed, and while a person has it the bank collects again."""
     trial.needs("webhook")
     request = trial.order(DONE | {"changes_mind_after": 60}, DONE)
-    await wait("2m")
+    request.fail_call("dead_letters", "stepfunctions:DescribeExecution")
+    await wait("5m")
     await request.expect_handed_over()
+    expect(json.loads(request.dead_letters()[0])["payload"] == {}, "The payload was lost.")
     letters = len(request.dead_letters())
     trial.deployment.vendors["payment"].change_mind(await request.job("payment"))
     await wait("1m")
@@ -212,10 +240,11 @@ async def two_jobs_one_reference(trial: Trial) -> None:
     """A second job, with an id of its own, reports that it has done the same work."""
     trial.pipeline_with("status")
     trial.needs("webhook")
-    request = trial.request(seconds=0).send()
-    await request.expect_result()
-    request.vendor.send_webhook(replace(request.jobs()[0], id="job-twin"), "COMPLETED")
-    await request.expect_handed_over(unknown="vendor", error="Disputed")
+    done, declined = trial.request(seconds=0).send(), trial.request(**DECLINED).send()
+    for request in done, declined:
+        await request.ended()
+        request.vendor.send_webhook(replace(request.jobs()[0], id="job-twin"), "COMPLETED")
+        await request.expect_handed_over(unknown="vendor", error="Disputed")
 
 
 async def reversed_on_day_88(trial: Trial) -> None:

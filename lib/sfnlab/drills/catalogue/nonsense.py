@@ -2,6 +2,7 @@
 
 from sfnlab.drills.stage import wait
 from sfnlab.drills.trial import DECLINED, DONE, DOWN_SECONDS, Trial, expect
+from sfnlab.pipeline.src.app.model import request_key
 from sfnlab.vendor import Fault
 
 
@@ -23,6 +24,15 @@ async def another_job_missing(trial: Trial) -> None:
     await _expect_doubt_about_a_hidden_payment(
         trial, Fault("submit", "outage", nth=2, seconds=DOWN_SECONDS, reply=missing)
     )
+
+
+async def submission_not_found(trial: Trial) -> None:
+    """The vendor answers the submission itself with "no such job"."""
+    request = trial.request()
+    missing = (404, {"code": "no_such_job", "reference": f"{request_key(request.id)}_vendor"})
+    request.plan(seconds=0, faults=[Fault("submit", "error", reply=missing)])
+    await request.send().job()
+    await request.expect_result()
 
 
 async def gateway_404(trial: Trial) -> None:
@@ -63,8 +73,9 @@ async def vendor_forgets(trial: Trial) -> None:
 
 async def _expect_doubt_about_a_hidden_payment(trial: Trial, fault: Fault) -> None:
     payment = {"seconds": 280, "faults": [Fault("submit", "lost response"), fault]}
-    request = trial.order(payment, fulfilment=DONE)
+    requests = [trial.order(payment | {"webhooks": count}, DONE) for count in (1, 0)]
     await wait("2h")
-    await request.expect_handed_over(unknown="payment")
-    await request.expect_redrive_to_complete()
-    expect(request.standing("payment") == 1, "The customer has paid twice.")
+    for request in requests:
+        await request.expect_handed_over(unknown="payment")
+        await request.expect_redrive_to_complete()
+        expect(request.standing("payment") == 1, "The customer has paid twice.")

@@ -102,13 +102,13 @@ async def rerun_beside_the_original(trial: Trial) -> None:
 
 
 async def rerun_is_stopped(trial: Trial) -> None:
-    """Someone starts a second execution beside the original, and stops it again."""
+    """Someone starts two executions beside the original. One is stopped, and one times out."""
     pipeline = trial.pipeline_with("status")
     request = trial.request().send()
     await request.job()
-    request.fail_write("worker", "status", times=3)
+    request.fail_write("worker", "status", times=2)
     request.rerun()
-    request.rerun()
+    request.rerun(timeouts={"vendor": 10})
     pipeline.lab.client("stepfunctions").stop_execution(executionArn=request.reruns[0])
     await wait(REDELIVERIES)
     await request.finish()
@@ -140,6 +140,21 @@ async def old_write_lands_late(trial: Trial) -> None:
     await wait("90m")
     await request.finish()
     await request.expect_result()
+
+
+async def old_undoing_lands_late(trial: Trial) -> None:
+    """A failed attempt's mark on the first vendor's job lands when its redrive has completed."""
+    trial.needs("cancellation")
+    trial.needs("webhook")
+    request = trial.order(DECLINED, DONE)
+    its_row = {"call": "dynamodb:UpdateItem", "topics": "_(vendor)", "topic": "vendor"}
+    request.fail_call("steward", kind="late commit", seconds=5 * 3600, **its_row)
+    request.fail_call("steward", times=4, **its_row)
+    await request.expect_handed_over()
+    await request.expect_redrive_to_complete()
+    await wait("5h")
+    request.deliver(what="A duplicate of the first result")
+    await _expect_no_change(request)
 
 
 async def _completed_by_a_redrive(trial: Trial) -> Request:

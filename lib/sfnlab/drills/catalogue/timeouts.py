@@ -25,7 +25,8 @@ async def late_result_kept(trial: Trial) -> None:
     """The result arrives after the timeout, and someone will need it to settle the bill."""
     trial.needs("webhook")
     request = await _timed_out(trial)
-    request.vendor.send_webhook(request.jobs()[0], "COMPLETED")
+    for status in "IN_PROGRESS", "COMPLETED", "IN_PROGRESS":
+        request.vendor.send_webhook(request.jobs()[0], status)
     dynamodb = trial.deployment.lab.client("dynamodb")
     rows = [
         page["Items"]
@@ -47,7 +48,7 @@ async def vendor_down_at_timeout(trial: Trial) -> None:
     down = Fault("look_up", "outage", seconds=24 * 3600)
     request = trial.request(seconds=60, webhooks=0, faults=[down]).send()
     await wait("1d")
-    await request.expect_handed_over(unknown="vendor")
+    await request.expect_handed_over(unknown="vendor", error="VendorUnavailable")
     request.plan()
     await request.redrive()
     await request.expect_result()

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
+from sfnlab.drills.stage import wait
 from sfnlab.drills.trial import Request, Trial, expect
 from sfnlab.vendor import Job
 
@@ -58,6 +59,7 @@ async def progress_reports(trial: Trial) -> None:
     request = await _with_a_job(trial)
     job = request.jobs()[0]
     replies = [request.vendor.send_webhook(job, status) for status in ("IN_PROGRESS", "ON_HOLD")]
+    await wait()
     await request.finish()
     expect(all(200 <= reply < 300 for reply in replies), f"The reports got HTTP {replies}.")
     await request.expect_result()
@@ -87,6 +89,18 @@ async def resume_throttled(trial: Trial) -> None:
     request.fail_call("webhook", "stepfunctions:SendTaskSuccess")
     await request.finish()
     await trial.until(request.has_ended, "The vendor was told 2xx, and the result never arrived.")
+    await request.expect_result()
+
+
+async def recording_throttled(trial: Trial) -> None:
+    """DynamoDB refuses a retried state's new token, and then the first try to record the result."""
+    trial.pipeline_with("status")
+    request = await _with_a_job(trial)
+    request.fail_write("worker", "waits")
+    request.fail_wait("vendor", "SQS.SdkClientException")
+    await wait("5m")
+    request.fail_write("webhook", "waits")
+    await request.finish()
     await request.expect_result()
 
 
