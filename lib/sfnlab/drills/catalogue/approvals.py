@@ -78,7 +78,7 @@ async def double_click(trial: Trial) -> None:
 async def rejection_after_the_job(trial: Trial) -> None:
     """The reviewer says no when the vendor's job is done already, and will be billed."""
     trial.needs("cancellation")
-    request = await _awaiting_approval(trial)
+    request = await _awaiting_approval(trial, order=True)
     request.decide("reject")
     await request.expect_end("Rejected")
 
@@ -117,9 +117,10 @@ async def stop_during_approval(trial: Trial) -> None:
     await request.expect_result()
 
 
-async def _awaiting_approval(trial: Trial) -> Request:
+async def _awaiting_approval(trial: Trial, order: bool = False) -> Request:
     pipeline = trial.pipeline_with("approval")
-    request = trial.request(seconds=0).send({"reason": "Arrived broken"}, approval=True)
+    request = trial.request(seconds=0)
+    request.send({"reason": "Arrived broken"}, approval=True, order=order)
     await trial.until(lambda: pipeline.emails(request.id), "No email was sent.")
     return request
 

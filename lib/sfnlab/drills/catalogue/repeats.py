@@ -149,7 +149,7 @@ async def old_undoing_lands_late(trial: Trial) -> None:
     request = trial.order(DECLINED, DONE)
     its_row = {"call": "dynamodb:UpdateItem", "topics": "_(vendor)", "topic": "vendor"}
     request.fail_call("steward", kind="late commit", seconds=5 * 3600, **its_row)
-    request.fail_call("steward", times=4, **its_row)
+    request.fail_call("steward", times=5, **its_row)
     await request.expect_handed_over()
     await request.expect_redrive_to_complete()
     await wait("5h")

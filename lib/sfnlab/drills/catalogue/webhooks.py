@@ -76,7 +76,7 @@ async def contradiction(trial: Trial) -> None:
 async def unknown_job(trial: Trial) -> None:
     """The vendor reports on a job that we have no record of."""
     request = await _with_a_job(trial)
-    job, other = request.jobs()[0], "req-unknown"
+    job, other = request.jobs()[0], trial.request().id
     url = str(job.callback_url).replace(request.id, other)
     stray = replace(job, request_id=other, reference=other, callback_url=url)
     reply = request.vendor.send_webhook(stray, "COMPLETED")
