@@ -244,7 +244,32 @@ async def two_jobs_one_reference(trial: Trial) -> None:
     for request in done, declined:
         await request.ended()
         request.vendor.send_webhook(replace(request.jobs()[0], id="job-twin"), "COMPLETED")
+        request.vendor.send_webhook(request.jobs()[0], "FAILED")
         await request.expect_handed_over(unknown="vendor", error="Disputed")
+        await request.redrive()
+        await request.expect_handed_over(unknown="vendor")
+
+
+async def twin_answers(trial: Trial) -> None:
+    """A refund, a look-up or a second submission is answered for another job with our reference."""
+    trial.needs("webhook")
+    trial.needs("idempotency-key")
+    refunded, looked_up = trial.order({}, DECLINED), trial.request(seconds=60, webhooks=0)
+    looked_up.send(timeouts={"vendor": 100})
+    doubted = trial.request(seconds=0, changes_mind_after=60).send()
+    resubmitted = trial.request(
+        progress=[(1, "IN_PROGRESS")], faults=[Fault("submit", "lost response")]
+    )
+    resubmitted.send()
+    await wait("10s")
+    for request, step in (refunded, "payment"), (looked_up, "vendor"), (resubmitted, "vendor"):
+        (await request.job(step)).id = "job-twin"
+    twin = (200, doubted.jobs()[0].report() | {"jobId": "job-twin"})
+    doubted.plan(faults=[Fault("look_up", "outage", seconds=DOWN_SECONDS, reply=twin)])
+    await wait("1h")
+    await refunded.expect_handed_over(unknown="payment")
+    for request in looked_up, doubted, resubmitted:
+        await request.expect_handed_over(unknown="vendor")
 
 
 async def reversed_on_day_88(trial: Trial) -> None:

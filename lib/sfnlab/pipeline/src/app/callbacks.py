@@ -35,18 +35,20 @@ class Callbacks:
         if is_due and self.workflow.is_waiting(task.token):
             party = self.party_of(step)
             # A redrive may come days later, when the vendor has forgotten the idempotency key.
-            report = party.look_up(step) if is_redriven else None
-            outcome = outcome_of(report or party.submit(step, wait))
-            wait = self.waits.mark_submitted(step, outcome)
-            if outcome:
+            report = (party.look_up(step) if is_redriven else None) or party.submit(step, wait)
+            outcome = outcome_of(report)
+            wait = self.waits.mark_submitted(step, outcome, report.job_id)
+            if outcome or wait.has_a_twin():
                 self._compare(wait, outcome)
         if wait.submitted:
             self.statuses.advance(step.request, "Awaiting Vendor", step.name)
         self._resume(wait)
 
-    def finish(self, reference: str, party: str, outcome: Json | None) -> Wait | None:
+    def finish(
+        self, reference: str, party: str, outcome: Json | None, job_id: str = ""
+    ) -> Wait | None:
         """Takes a party's outcome, or None for progress. Returns None if it has no such job."""
-        wait = self.waits.record(reference, party, outcome)
+        wait = self.waits.record(reference, party, outcome, job_id)
         if wait:
             self._resume(wait)
             self._compare(wait, outcome)
@@ -58,8 +60,9 @@ class Callbacks:
             return {"status": "ABANDONED"}
         wait = self.waits.get(step.reference)
         if not (wait and wait.outcome):
-            outcome = outcome_of(self.party_of(step).look_up(step))
-            wait = self.waits.settle(step, outcome or {"status": "TIMED_OUT"})
+            report = self.party_of(step).look_up(step)
+            outcome, job_id = outcome_of(report), report.job_id if report else ""
+            wait = self.waits.settle(step, outcome or {"status": "TIMED_OUT"}, job_id)
             if outcome:  # A webhook may have got there first, with other news.
                 self._compare(wait, outcome)
         assert wait.outcome

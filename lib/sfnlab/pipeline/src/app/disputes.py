@@ -46,9 +46,9 @@ class Disputes:
 
     def _put_right(self, step: Step, wait: Wait, request: Json) -> str:
         """Returns what came of it, as a sentence."""
-        if wait.has_a_twin(wait.late_outcome):
-            raise NotUndone("Two jobs have its reference, so one cannot be told from the other")
         report = self.endings.party_of(step).look_up(step) if wait.is_relied_on else None
+        if wait.has_a_twin(report):
+            raise NotUndone("Two jobs have its reference. Settle both by hand, and do not redrive")
         if report and report.status == "COMPLETED":
             return "Its vendor confirms that it is done."
 

@@ -37,6 +37,8 @@ class Endings:
         may_be_sent = wait.token or is_old  # An old step's row may have expired.
         if may_be_sent and not wait.was_declined:
             report = self.party_of(step).cancel(step)
+            if wait.has_a_twin(report):
+                raise NotUndone(f"Two jobs have the reference {step.reference}")
             if report and report.status != "FAILED":
                 raise NotUndone(f"{step.reference} is still {report.status}")
             if not report and (wait.submitted or wait.status == "COMPLETED" or wait.late_outcome):

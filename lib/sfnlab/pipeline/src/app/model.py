@@ -142,6 +142,8 @@ class Wait:
     earlier_try: float | None
     """When a worker last had this step before the present one did, in epoch seconds."""
     submitted: bool
+    job_ids: set[str]
+    """Every name that the party has given its job."""
     outcome: Json | None
     late_outcome: Json | None
     """The vendor's latest report that disagreed with the row."""
@@ -167,15 +169,15 @@ class Wait:
 
     def is_disputed_by(self, outcome: Json | None) -> bool:
         """With no outcome it is a report of progress, or of a status that we do not know."""
+        if self.has_a_twin():
+            return True
         if not self.outcome:
             return False
-        if not outcome or self.has_a_twin(outcome):
-            return True
-        return bool(outcome["status"] == "COMPLETED") != self.is_relied_on
+        return not outcome or bool(outcome["status"] == "COMPLETED") != self.is_relied_on
 
-    def has_a_twin(self, outcome: Json | None) -> bool:
-        """Whether that outcome is of a second job, which was given the same reference."""
-        return len({(each or {}).get("jobId") for each in (self.outcome, outcome)} - {None}) > 1
+    def has_a_twin(self, report: Report | None = None) -> bool:
+        """Whether two jobs have its reference, so that no answer can speak for both."""
+        return len({*self.job_ids, report.job_id if report else ""} - {""}) > 1
 
 
 @dataclass(frozen=True)

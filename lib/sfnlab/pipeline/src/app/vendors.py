@@ -70,7 +70,7 @@ class VendorApi:
                     FINAL_STATUSES.get(status, "PENDING"),
                     result=report.get("result"),
                     message=str(report.get("errorMessage") or status),
-                    job_id=str(report.get("jobId") or ""),
+                    job_id=exact_json.escaped(str(report.get("jobId") or "")[:200]),
                 )
         raise ValueError("A report is a JSON object with a reference and a status")
 

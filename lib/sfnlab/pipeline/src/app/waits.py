@@ -45,14 +45,14 @@ class WaitTable:
             assert wait
             return wait
 
-    def mark_submitted(self, step: Step, outcome: Json | None) -> Wait:
-        return self._update(step.reference, {"submitted": True}, _stored(outcome))
+    def mark_submitted(self, step: Step, outcome: Json | None, job_id: str) -> Wait:
+        return self._update(step.reference, {"submitted": True}, _stored(outcome), job_id)
 
-    def record(self, reference: str, party: str, outcome: Json | None) -> Wait | None:
+    def record(self, reference: str, party: str, outcome: Json | None, job_id: str) -> Wait | None:
         """Stores a party's outcome unless there is one."""
         try:
             return self._update(
-                reference, {"party": party}, _stored(outcome), condition="party = :party"
+                reference, {"party": party}, _stored(outcome), job_id, condition="party = :party"
             )
         except self._refused:
             return None
@@ -65,10 +65,10 @@ class WaitTable:
         else:
             self._update(reference, overwrite={}, if_absent=late)
 
-    def settle(self, step: Step, outcome: Json) -> Wait:
+    def settle(self, step: Step, outcome: Json, job_id: str) -> Wait:
         """As `record`, for the workflow, which may get here before the worker has made the row."""
         return self._update(
-            step.reference, _identity(step), _stored(outcome), condition=NO_LATER_ATTEMPT
+            step.reference, _identity(step), _stored(outcome), job_id, condition=NO_LATER_ATTEMPT
         )
 
     def abandon(self, step: Step, error: str, again: bool = False) -> Wait:
@@ -85,6 +85,7 @@ class WaitTable:
         reference: str,
         overwrite: Json,
         if_absent: Json | None = None,
+        job_id: str = "",
         also: str | None = None,
         condition: str | None = None,
     ) -> Wait:
@@ -93,9 +94,13 @@ class WaitTable:
         changes = [also] if also else []
         changes += [f"{name} = :{name}" for name in overwrite]
         changes += [f"{name} = if_not_exists({name}, :{name})" for name in if_absent]
+        expression = "SET " + ", ".join(changes)
+        if job_id:
+            expression += " ADD jobIds :jobIds"
+            values["jobIds"] = {job_id}
         response = self._table.update_item(
             Key={"id": reference},
-            UpdateExpression="SET " + ", ".join(changes),
+            UpdateExpression=expression,
             ExpressionAttributeValues={f":{name}": value for name, value in values.items()},
             ReturnValues="ALL_NEW",
             **({"ConditionExpression": condition} if condition else {}),
@@ -136,6 +141,7 @@ def _wait(row: Json) -> Wait:
         token=row.get("taskToken"),
         earlier_try=float(row.get("earlierTry", 0)) or None,
         submitted=row.get("submitted", False),
+        job_ids=row.get("jobIds", set()),
         outcome=json.loads(row.get("outcome", "null")),
         late_outcome=json.loads(row.get("lateOutcome", "null")),
         abandoned_for=row.get("abandonedFor"),

@@ -23,7 +23,8 @@ def handler(event: Json, context: object) -> Json:
     request_id = entry.id_in(body) or report.reference
     with log.failures_of(request_id):
         reference = exact_json.escaped(report.reference)[:200] or "none"
-        if not callbacks().finish(reference, f"vendor:{vendor_id}", outcome_of(report)):
+        party, outcome = f"vendor:{vendor_id}", outcome_of(report)
+        if not callbacks().finish(reference, party, outcome, report.job_id):
             log.warn(request_id, f"{vendor_id} reported on {reference}, which it was not given")
     # Also for progress, duplicates and latecomers: any other answer asks the vendor to try again.
     return respond(200, {"received": True})
