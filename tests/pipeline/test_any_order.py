@@ -146,7 +146,7 @@ class OneWait(RuleBasedStateMachine):
         wait = self.callbacks.finish(self.step.reference, self.step.party, {"status": status})
         assert wait.outcome["status"] != status
         denies_the_ending = status == "COMPLETED" or wait.outcome["status"] == "COMPLETED"
-        assert self.letters.dispute.called == denies_the_ending
+        assert self.letters.dispute.called or not denies_the_ending
 
     @precondition(lambda self: self.live_token)
     @rule()

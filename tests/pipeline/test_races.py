@@ -8,12 +8,13 @@ from sfnlab.pipeline.src.app.callbacks import Callbacks
 from sfnlab.pipeline.src.app.disputes import Disputes, NotEnded
 from sfnlab.pipeline.src.app.endings import Endings
 from sfnlab.pipeline.src.app.letters import Letters
-from sfnlab.pipeline.src.app.model import Report, Step, Task
+from sfnlab.pipeline.src.app.model import Report, Step, Task, fingerprint_of
 from sfnlab.pipeline.src.app.statuses import StatusTable
 from sfnlab.pipeline.src.app.waits import WaitTable
 
-REQUEST = {"requestId": "a", "vendorId": "abc", "fingerprint": "f", "attempt": 1, "payload": 1}
+REQUEST = {"requestId": "a", "vendorId": "abc", "attempt": 1, "payload": 1}
 REQUEST |= {"approval": False, "order": True, "timeouts": {"payment": 60}}
+REQUEST["fingerprint"] = fingerprint_of(REQUEST)
 PAYMENT = Step("payment", REQUEST)
 
 

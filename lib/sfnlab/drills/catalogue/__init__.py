@@ -14,7 +14,7 @@ from sfnlab.drills.trial import Trial
 # The order of the scoreboard. A module that is not named here comes last.
 FIRST = [
     *("entry", "refusals", "submitting", "webhooks", "signatures", "timeouts", "approvals"),
-    *("orders", "disputes", "nonsense", "stops", "repeats", "every_step", "telling"),
+    *("orders", "latecomers", "disputes", "nonsense", "stops", "repeats", "every_step", "telling"),
 ]
 
 

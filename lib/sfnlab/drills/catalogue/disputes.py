@@ -1,52 +1,13 @@
-"""Vendors that are very late, or that change their minds."""
+"""Vendors that change their minds."""
 
 import json
-from dataclasses import replace
 
 from sfnlab.drills.promise import HANDED_OVER
 from sfnlab.drills.stage import wait
-from sfnlab.drills.trial import DECLINED, DONE, DOWN_SECONDS, Request, Trial, expect
+from sfnlab.drills.trial import DECLINED, DONE, DOWN_SECONDS, Trial, expect
 from sfnlab.vendor import Fault
 
 CANNOT_CANCEL = [Fault("cancel", "outage", seconds=DOWN_SECONDS)]
-
-
-async def very_late_commit(trial: Trial) -> None:
-    """The warehouse declines, and the bank takes the payment 25 minutes late, with a webhook."""
-    trial.needs("webhook")
-    late = Fault("submit", "late commit", seconds=25 * 60)
-    request = trial.order(DONE | {"faults": [late]}, fulfilment=DECLINED)
-    await wait("2h")
-    _expect_undone_or_handed_over(request)
-
-
-async def late_commit_in_progress(trial: Trial) -> None:
-    """A payment turns up a day after its order has failed, and only reports its progress."""
-    trial.needs("webhook")
-    late = Fault("submit", "late commit", seconds=24 * 3600)
-    request = trial.order({"faults": [late], "progress": [(1, "IN_PROGRESS")]}, DECLINED)
-    await wait("26h")
-    _expect_undone_or_handed_over(request)
-
-
-async def late_commit_after_redrive(trial: Trial) -> None:
-    """The first attempt's payment turns up when a redrive has paid for the order again."""
-    request = await _paid_twice_tomorrow(trial)
-    await wait("1d")
-    request.expect_status("Complete")
-
-
-async def late_commit_during_redrive(trial: Trial) -> None:
-    """The first attempt's payment turns up while the redrive is waiting for the warehouse."""
-    trial.needs("webhook")
-    trial.needs("cancellation")
-    late = Fault("submit", "late commit", nth=3, seconds=6 * 3600)
-    request = trial.order(DONE | {"refusals": [503, 503], "faults": [late]}, DONE)
-    await request.expect_handed_over()
-    request.plan("fulfilment", seconds=12 * 3600)
-    await request.redrive()
-    await wait("13h")
-    await request.expect_result()
 
 
 async def declined_and_reopened(trial: Trial) -> None:
@@ -58,18 +19,7 @@ async def declined_and_reopened(trial: Trial) -> None:
     request.jobs()[0].status = "PENDING"
     request.deliver("IN_PROGRESS")
     await wait("1h")
-    _expect_undone_or_handed_over(request)
-
-
-async def late_commit_cannot_be_undone(trial: Trial) -> None:
-    """That second payment turns up, and the bank then goes down."""
-    request = await _paid_twice_tomorrow(trial)
-    so_far = [each.call for each in trial.deployment.vendors["payment"].exchanges(request.id)]
-    down = Fault("cancel", "outage", nth=so_far.count("cancel") + 1, seconds=DOWN_SECONDS)
-    request.plan("payment", seconds=0, faults=[down])
-    await wait("26h")
-    await request.expect_handed_over(unknown="payment")
-    await request.expect_redrive_to_complete()
+    request.expect_put_right()
 
 
 async def decline_overturned(trial: Trial) -> None:
@@ -78,7 +28,7 @@ async def decline_overturned(trial: Trial) -> None:
     payment = {"seconds": 10, "outcome": "FAILED", "changes_mind_after": 190}
     request = trial.order(payment, fulfilment={})
     await wait("1h")
-    _expect_undone_or_handed_over(request)
+    request.expect_put_right()
 
 
 async def overturned_in_an_outage(trial: Trial) -> None:
@@ -104,20 +54,6 @@ async def overturned_for_good(trial: Trial) -> None:
     request.plan("payment")
     await request.redrive()
     await request.expect_end("VendorFailed")
-
-
-async def turns_up_after_the_timeout(trial: Trial) -> None:
-    """A job turns up a day after its request has timed out, and cannot be cancelled."""
-    trial.pipeline_with("status")
-    trial.needs("webhook")
-    trial.needs("cancellation")
-    late = Fault("submit", "late commit", seconds=24 * 3600)
-    request = trial.request(seconds=0, faults=[late]).send(timeouts={"vendor": 60})
-    await request.expect_end("TimedOut")
-    so_far = [each.call for each in request.vendor.exchanges(request.id)].count("cancel")
-    request.plan(seconds=0, faults=[Fault("cancel", "outage", so_far + 1, DOWN_SECONDS)])
-    await wait("25h")
-    await request.expect_handed_over(unknown="vendor", error="Disputed")
 
 
 async def reversed_while_packing(trial: Trial) -> None:
@@ -207,18 +143,19 @@ async def reversed_after_completion(trial: Trial) -> None:
 
 
 async def news_for_a_person(trial: Trial) -> None:
-    """A complete order's payment is reversed, and while a person has it the bank collects again."""
+    """A complete order's payment is reversed. While a person has it, that happens twice more."""
     trial.needs("webhook")
     request = trial.order(DONE | {"changes_mind_after": 60}, DONE)
     request.fail_call("dead_letters", "stepfunctions:DescribeExecution")
     await wait("5m")
     await request.expect_handed_over()
     expect(json.loads(request.dead_letters()[0])["payload"] == {}, "The payload was lost.")
-    letters = len(request.dead_letters())
-    trial.deployment.vendors["payment"].change_mind(await request.job("payment"))
-    await wait("1m")
-    expect(request.standing("payment"), "The payment was refunded behind the person's back.")
-    expect(len(request.dead_letters()) > letters, "The person was not told the news.")
+    for stands in 1, 0:
+        letters = len(request.dead_letters())
+        trial.deployment.vendors["payment"].change_mind(request.jobs("payment")[0])
+        await wait("1m")
+        expect(request.standing("payment") == stands, "It was refunded behind the person's back.")
+        expect(len(request.dead_letters()) > letters, "The person was not told the news.")
     await request.expect_redrive_to_complete()
 
 
@@ -234,42 +171,6 @@ async def unknown_status_at_the_end(trial: Trial) -> None:
     await wait("1m")
     await stale.expect_result()
     await refunded.expect_handed_over(unknown="vendor")
-
-
-async def two_jobs_one_reference(trial: Trial) -> None:
-    """A second job, with an id of its own, reports that it has done the same work."""
-    trial.pipeline_with("status")
-    trial.needs("webhook")
-    done, declined = trial.request(seconds=0).send(), trial.request(**DECLINED).send()
-    for request in done, declined:
-        await request.ended()
-        request.vendor.send_webhook(replace(request.jobs()[0], id="job-twin"), "COMPLETED")
-        request.vendor.send_webhook(request.jobs()[0], "FAILED")
-        await request.expect_handed_over(unknown="vendor", error="Disputed")
-        await request.redrive()
-        await request.expect_handed_over(unknown="vendor")
-
-
-async def twin_answers(trial: Trial) -> None:
-    """A refund, a look-up or a second submission is answered for another job with our reference."""
-    trial.needs("webhook")
-    trial.needs("idempotency-key")
-    refunded, looked_up = trial.order({}, DECLINED), trial.request(seconds=60, webhooks=0)
-    looked_up.send(timeouts={"vendor": 100})
-    doubted = trial.request(seconds=0, changes_mind_after=60).send()
-    resubmitted = trial.request(
-        progress=[(1, "IN_PROGRESS")], faults=[Fault("submit", "lost response")]
-    )
-    resubmitted.send()
-    await wait("10s")
-    for request, step in (refunded, "payment"), (looked_up, "vendor"), (resubmitted, "vendor"):
-        (await request.job(step)).id = "job-twin"
-    twin = (200, doubted.jobs()[0].report() | {"jobId": "job-twin"})
-    doubted.plan(faults=[Fault("look_up", "outage", seconds=DOWN_SECONDS, reply=twin)])
-    await wait("1h")
-    await refunded.expect_handed_over(unknown="payment")
-    for request in looked_up, doubted, resubmitted:
-        await request.expect_handed_over(unknown="vendor")
 
 
 async def reversed_on_day_88(trial: Trial) -> None:
@@ -305,19 +206,3 @@ async def reversed_and_unreachable(trial: Trial) -> None:
     request.plan()
     await request.redrive()
     await request.expect_end("VendorFailed")
-
-
-def _expect_undone_or_handed_over(request: Request) -> None:
-    is_for_a_person = request.trial.vendor_lacks("cancellation")
-    request.expect_status(HANDED_OVER if is_for_a_person else "Failed")
-    expect(is_for_a_person or request.shown().get("note"), "The status does not say what happened.")
-
-
-async def _paid_twice_tomorrow(trial: Trial) -> Request:
-    trial.needs("webhook")
-    trial.needs("cancellation")
-    late = Fault("submit", "late commit", nth=3, seconds=24 * 3600)
-    request = trial.order(DONE | {"refusals": [503, 503], "faults": [late]}, DONE)
-    await request.expect_handed_over()
-    await request.expect_redrive_to_complete()
-    return request

@@ -1,5 +1,7 @@
 """Answers that are well formed, but are not the vendor's word on the job that was asked about."""
 
+from dataclasses import replace
+
 from sfnlab.drills.stage import wait
 from sfnlab.drills.trial import DECLINED, DONE, DOWN_SECONDS, Trial, expect
 from sfnlab.pipeline.src.app.model import request_key
@@ -69,6 +71,42 @@ async def vendor_forgets(trial: Trial) -> None:
         request.plan("payment", faults=[Fault("cancel", "outage", 1, DOWN_SECONDS, missing)])
     for request in requests:
         await request.expect_handed_over(unknown="payment")
+
+
+async def two_jobs_one_reference(trial: Trial) -> None:
+    """A second job, with an id of its own, reports that it has done the same work."""
+    trial.pipeline_with("status")
+    trial.needs("webhook")
+    done, declined = trial.request(seconds=0).send(), trial.request(**DECLINED).send()
+    for request in done, declined:
+        await request.ended()
+        request.vendor.send_webhook(replace(request.jobs()[0], id="job-twin"), "COMPLETED")
+        request.vendor.send_webhook(request.jobs()[0], "FAILED")
+        await request.expect_handed_over(unknown="vendor", error="Disputed")
+        await request.redrive()
+        await request.expect_handed_over(unknown="vendor")
+
+
+async def twin_answers(trial: Trial) -> None:
+    """A refund, a look-up or a second submission is answered for another job with our reference."""
+    trial.needs("webhook")
+    trial.needs("idempotency-key")
+    refunded, looked_up = trial.order({}, DECLINED), trial.request(seconds=60, webhooks=0)
+    looked_up.send(timeouts={"vendor": 100})
+    doubted = trial.request(seconds=0, changes_mind_after=60).send()
+    resubmitted = trial.request(
+        progress=[(1, "IN_PROGRESS")], faults=[Fault("submit", "lost response")]
+    )
+    resubmitted.send()
+    await wait("10s")
+    for request, step in (refunded, "payment"), (looked_up, "vendor"), (resubmitted, "vendor"):
+        (await request.job(step)).id = "job-twin"
+    twin = (200, doubted.jobs()[0].report() | {"jobId": "job-twin"})
+    doubted.plan(faults=[Fault("look_up", "outage", seconds=DOWN_SECONDS, reply=twin)])
+    await wait("1h")
+    await refunded.expect_handed_over(unknown="payment")
+    for request in looked_up, doubted, resubmitted:
+        await request.expect_handed_over(unknown="vendor")
 
 
 async def _expect_doubt_about_a_hidden_payment(trial: Trial, fault: Fault) -> None:

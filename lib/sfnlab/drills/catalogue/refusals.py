@@ -141,6 +141,16 @@ async def key_with_a_new_line(trial: Trial) -> None:
     await request.expect_result()
 
 
+async def mistyped_signing_key(trial: Trial) -> None:
+    """A new signing key is cut short, and listed before the one that the vendor still uses."""
+    trial.pipeline_with("vendors secret")
+    trial.needs("webhook")
+    await alone()
+    with trial.secret_changed(lambda whole: whole.replace('["whsec_', '["whsec_abcde", "whsec_')):
+        await wait(SECRET_CACHE)
+        await trial.request().send().finish()
+
+
 async def wrong_key_rotation(trial: Trial) -> None:
     """The vendor's signing key is taken out of the secret while the vendor still uses it."""
     pipeline = trial.pipeline_with("vendors secret")

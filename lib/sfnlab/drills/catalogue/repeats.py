@@ -87,6 +87,28 @@ async def rerun_takes_the_name(trial: Trial) -> None:
     await request.expect_result()
 
 
+async def stranger_has_the_name(trial: Trial) -> None:
+    """On day 91 someone reuses the names of three executions, and then their banks report again."""
+    pipeline = trial.pipeline_with("order")
+    trial.needs("webhook")
+    trial.needs("cancellation")
+    overturned = DECLINED | {"changes_mind_after": 92 * 24 * 3600}
+    requests = [trial.order(overturned, {}) for _ in range(2)]
+    requests.append(trial.order(DONE | {"changes_mind_after": 92 * 24 * 3600}, DONE))
+    await wait("91d")
+    sfn = pipeline.lab.client("stepfunctions")
+    for request, edit in zip(requests, [{"Comment": "Hello"}, [], None], strict=True):
+        first = sfn.describe_execution(executionArn=request.run.arn)
+        given = json.loads(first["input"]) | {"payload": "edited"} if edit is None else edit
+        sfn.start_execution(
+            stateMachineArn=pipeline.machine_arn, name=first["name"], input=json.dumps(given)
+        )
+    await wait("25h")
+    for request, status in zip(requests, ["Failed", "Failed", HANDED_OVER], strict=True):
+        request.expect_status(status)
+    expect("edited" not in str(requests[-1].dead_letters()), "The letter holds a false payload.")
+
+
 async def rerun_beside_the_original(trial: Trial) -> None:
     """Someone starts a second execution with a waiting request's input."""
     trial.pipeline_with("status")

@@ -6,7 +6,7 @@ Webhooks can come in any order, so the report only raises the question. The vend
 from dataclasses import dataclass
 
 from .endings import Endings, NotUndone
-from .model import ERRORS, Json, Step, Wait, execution_name, steps_of
+from .model import ERRORS, Json, Step, Wait, execution_name, fingerprint_of, steps_of
 from .statuses import NEEDS_ATTENTION, UNDER_WAY, StatusTable
 from .waits import WaitTable
 from .workflow import Workflow
@@ -91,4 +91,13 @@ class Disputes:
             "order": True,
             "timeouts": {},
         }
-        return next(filter(None, map(self.workflow.input_of, names)), remembered) | latest
+        inputs = map(self.workflow.input_of, names)
+        return next((x for x in inputs if _is_genuine(x, latest)), remembered) | latest
+
+
+def _is_genuine(given: Json, latest: Json) -> bool:
+    """An execution that someone started by hand can have the name, and any input at all."""
+    try:
+        return bool(fingerprint_of(given) == latest["fingerprint"] and given["timeouts"])
+    except KeyError, TypeError, ValueError:
+        return False

@@ -5,7 +5,7 @@ from collections.abc import Container
 from typing import Any
 
 from . import exact_json
-from .model import ORDER_STEPS, Json, digest
+from .model import ORDER_STEPS, Json, fingerprint_of
 
 # SQS takes 1 MiB, but the request shares a state's 256 KiB with its results.
 MAX_REQUEST_BYTES = 96 * 1024
@@ -35,7 +35,7 @@ def parse(body: str, longest: dict[str, int]) -> Json:
             raise BadRequest(f"{flag} must be true or false")
     if _is_nested(request["payload"], deeper_than=MAX_DEPTH):
         raise BadRequest(f"A payload may be nested {MAX_DEPTH} levels deep")
-    fingerprint = digest(request)
+    fingerprint = fingerprint_of(request)
     if not exact_json.is_sendable(request["payload"]):
         request |= {"payload": exact_json.dumps(request["payload"]), "payloadIsText": True}
     if exact_json.size(request) > MAX_REQUEST_BYTES:

@@ -51,6 +51,12 @@ def payload_of(request: Json) -> Any:
     return exact_json.loads(request["payload"]) if is_text else request["payload"]
 
 
+def fingerprint_of(request: Json) -> str:
+    """Tells a repeat of a request from another request with its id."""
+    fields = {name: request[name] for name in ("requestId", "vendorId", "approval", "order")}
+    return digest(fields | {"payload": payload_of(request)})
+
+
 def expiry(request: Json) -> int:
     """When a wait's row may go: long after the request's last wait, and after any dead letter."""
     return int(time.time() + sum(request["timeouts"].values())) + KEEP_SECONDS
@@ -173,7 +179,9 @@ class Wait:
             return True
         if not self.outcome:
             return False
-        return not outcome or bool(outcome["status"] == "COMPLETED") != self.is_relied_on
+        if not outcome or outcome["status"] != (self.late_outcome or outcome)["status"]:
+            return True
+        return bool(outcome["status"] == "COMPLETED") != self.is_relied_on
 
     def has_a_twin(self, report: Report | None = None) -> bool:
         """Whether two jobs have its reference, so that no answer can speak for both."""

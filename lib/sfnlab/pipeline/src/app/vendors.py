@@ -56,7 +56,7 @@ class VendorApi:
     def verify_webhook(self, body: str, headers: dict[str, str]) -> bool:
         """Header names are in lower case. Any one secret will do, so that two keys can overlap."""
         for secret in self.settings.get("webhookSecrets", []):
-            with contextlib.suppress(WebhookVerificationError):
+            with contextlib.suppress(WebhookVerificationError, ValueError):  # or a mistyped key
                 Webhook(secret).verify(body, headers, json_parse=False)
                 return True
         return False

@@ -32,14 +32,14 @@ class Workflow:
     def fail(self, token: str, error: str, cause: str) -> None:
         _accepted(self._client.send_task_failure, taskToken=token, error=error, cause=cause)
 
-    def input_of(self, execution_name: str) -> Json | None:
+    def input_of(self, execution_name: str) -> Any:
         """None if it has not started, or ended over 90 days ago."""
         executions = os.environ["STATE_MACHINE"].replace(":stateMachine:", ":execution:")
         try:
             found = self._client.describe_execution(executionArn=f"{executions}:{execution_name}")
         except self._client.exceptions.ExecutionDoesNotExist:
             return None
-        return dict(json.loads(found["input"]))
+        return json.loads(found["input"])
 
 
 def _accepted(call: Callable[..., object], **arguments: str) -> bool:
