@@ -267,9 +267,10 @@ class Request:
     def expect_put_right(self) -> None:
         """A job that turned up on a failed request is undone, and the status says so."""
         if self.trial.vendor_lacks("cancellation"):
-            return self.expect_status(promise.HANDED_OVER)
-        self.expect_status("Failed")
-        expect(self.shown().get("note"), "The status does not say what happened.")
+            self.expect_status(promise.HANDED_OVER)
+        else:
+            self.expect_status("Failed")
+            expect(self.shown().get("note"), "The status does not say what happened.")
 
     async def ended(self) -> Execution:
         def has_ended_well() -> bool:

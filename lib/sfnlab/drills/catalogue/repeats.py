@@ -97,12 +97,10 @@ async def stranger_has_the_name(trial: Trial) -> None:
     requests.append(trial.order(DONE | {"changes_mind_after": 92 * 24 * 3600}, DONE))
     await wait("91d")
     sfn = pipeline.lab.client("stepfunctions")
-    for request, edit in zip(requests, [{"Comment": "Hello"}, [], None], strict=True):
+    for request, stray in zip(requests, ['{"Comment": "Hello"}', "[]", ""], strict=True):
         first = sfn.describe_execution(executionArn=request.run.arn)
-        given = json.loads(first["input"]) | {"payload": "edited"} if edit is None else edit
-        sfn.start_execution(
-            stateMachineArn=pipeline.machine_arn, name=first["name"], input=json.dumps(given)
-        )
+        given = stray or json.dumps(json.loads(first["input"]) | {"payload": "edited"})
+        sfn.start_execution(stateMachineArn=pipeline.machine_arn, name=first["name"], input=given)
     await wait("25h")
     for request, status in zip(requests, ["Failed", "Failed", HANDED_OVER], strict=True):
         request.expect_status(status)
