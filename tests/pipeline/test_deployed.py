@@ -81,8 +81,9 @@ def test_no_token_or_secret_gets_out(pipeline, board):
     lab, vendors = pipeline.lab, pipeline.vendors.values()
     rows = lab.client("dynamodb").scan(TableName=pipeline.resources["WaitsTable"])["Items"]
     tokens = [row["taskToken"]["S"] for row in rows if "taskToken" in row]
-    # Unaffected by URL or JSON escaping.
-    fragments = [max(re.findall(r"\w+", token), key=len) for token in tokens]
+    # Every token begins alike, and no URL or JSON escapes that part.
+    (opening,) = {re.match(r"\w+", token)[0] for token in tokens}
+    fragments = [opening]
     fragments += [vendor.secret for vendor in vendors]
 
     pages = lab.client("logs").get_paginator("filter_log_events")
@@ -91,10 +92,10 @@ def test_no_token_or_secret_gets_out(pipeline, board):
         for name in pipeline.functions.values()
         for event in pages.paginate(logGroupName=f"/aws/lambda/{name}").search("events[]")
     ]
-    ids = {row["requestId"]["S"] for row in rows}
+    ids = {id_ for result in board.results["reference"].values() for id_ in result.request_ids}
     submissions = [vendor.submissions(id_) for vendor in vendors for id_ in ids]
     outside = repr([raw_logs, submissions, lab.emails(), pipeline.dead_letters()])
-    assert len(tokens) > len(DRILLS) / 2
+    assert sum(map(len, submissions)) > len(DRILLS)
     assert "VendorUnavailable" in outside
     assert not any(fragment in outside for fragment in fragments)
 
@@ -102,7 +103,7 @@ def test_no_token_or_secret_gets_out(pipeline, board):
 def test_every_line_that_the_pipeline_logs_names_its_request(pipeline, board):
     lines = [json.loads(line[line.index("{") :]) for line in logs(pipeline) if "[WARNING]" in line]
     assert len(lines) > 20
-    assert all(line["requestId"] or "not valid JSON" in line["message"] for line in lines)
+    assert all(line["requestId"] or "BadRequest" in line["message"] for line in lines)
 
 
 def test_an_alarm_watches_the_dead_letters_and_tells_someone(pipeline):

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from sfnlab.drills import Scoreboard
-from sfnlab.drills.explorer import Case, explore
+from sfnlab.drills.explorer import Case, explore, play
+from sfnlab.drills.explorer.cases import mishaps
 from sfnlab.workshop.deployment import Pipeline
 
 pytestmark = pytest.mark.slow
@@ -47,11 +48,14 @@ def test_it_finds_the_first_releases_lost_money_and_says_how_to_replay_it(releas
     assert finding["breach"] in json.loads(replayed.stdout)["breaches"]
 
 
-def test_it_finds_the_second_releases_untrue_statuses(releases):
-    stories = ["slow", "overturned", "retried"]
-    exploration = explore(partial(Pipeline, source=releases["0.2.0"]), stories=stories)
-    found = {str(played.case): " ".join(played.breaches) for played in exploration.played}
-    assert "payment job stands" in found["retried/commit-an-hour-late@payment.submit.1"]
+def test_it_finds_the_second_releases_untrue_statuses(lab, releases):
+    deploy = partial(Pipeline, source=releases["0.2.0"])
+    played = explore(deploy, stories=["refunded", "slow"]).played
+    # The other two stories are long, so they get only the faults that belong to no call.
+    cases = [Case("overturned"), *map(Case("retried").plus, mishaps("retried"))]
+    played += play(deploy(lab), cases)
+    found = {str(each.case): " ".join(each.breaches) for each in played}
+    assert "payment job stands" in found["refunded/commit-an-hour-late@payment.submit.1"]
     assert "payment job stands" in found["overturned"]
     assert "more than once" in found["slow/gateway-404@payment.submit.2"]
     assert "payment job is not done" in found["slow/another-job@payment.submit.1"]

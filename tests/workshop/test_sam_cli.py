@@ -42,7 +42,10 @@ def sam_folder():
         python = ensure_installed().runtime_python  # sam build needs the functions' Python, and pip
         uv = find_uv_bin()
         subprocess.run([uv, "venv", "--clear", "--python", python, environment], check=True)
-        subprocess.run([uv, "pip", "install", "--python", environment, SAM, "pip"], check=True)
+        overrides = environment / "overrides.txt"
+        overrides.write_text("pydantic>=2.14")  # The one that it pins has no build for Python 3.15.
+        install = [uv, "pip", "install", "--python", environment, "--overrides", overrides]
+        subprocess.run([*install, SAM, "pip"], check=True)
     return environment / "bin"
 
 

@@ -297,6 +297,7 @@ Resources:
   Api:
     Type: AWS::Serverless::Api
     Properties:
+      Name: !Ref AWS::StackName
       StageName: live
       EndpointConfiguration: {Type: REGIONAL}
       OpenApiVersion: 3.0.1 # Without it SAM adds a second stage, named Stage.
@@ -453,7 +454,6 @@ Resources:
       AlarmDescription: The API is refusing calls. If the log says "Refused a webhook", check the keys.
       Namespace: AWS/ApiGateway
       MetricName: 4XXError
-      # SAM names the API after the stack.
       Dimensions: [{Name: ApiName, Value: !Ref AWS::StackName}]
       Statistic: Sum
       Period: 3600

@@ -81,6 +81,7 @@ async def reversed_between_steps(trial: Trial) -> None:
     """The first vendor takes its result back when the next step's message is still in its queue."""
     trial.pipeline_with("approval")
     trial.needs("webhook")
+    trial.needs("cancellation")
     request = trial.request(seconds=0, changes_mind_after=30)
     request.fail_call("worker", "dynamodb:UpdateItem", topics="_(approval)", topic="approval")
     request.send(approval=True)

@@ -58,6 +58,7 @@ async def every_wait_runs_out(trial: Trial) -> None:
 
 async def every_ending_retried(trial: Trial) -> None:
     """The steps that record a failure, and that undo an earlier order, each fail for a while."""
+    trial.needs("idempotency-key")
     trial.needs("cancellation")
     trial.pipeline_with("order")
     request = trial.request(seconds=0)

@@ -32,6 +32,7 @@ async def late_commit_after_redrive(trial: Trial) -> None:
 
 async def late_commit_during_redrive(trial: Trial) -> None:
     """The first attempt's payment turns up while the redrive is waiting for the warehouse."""
+    trial.needs("idempotency-key")
     trial.needs("webhook")
     trial.needs("cancellation")
     late = Fault("submit", "late commit", nth=3, seconds=6 * 3600)
@@ -45,6 +46,7 @@ async def late_commit_during_redrive(trial: Trial) -> None:
 
 async def late_commit_cannot_be_undone(trial: Trial) -> None:
     """That second payment turns up, and the bank then goes down."""
+    trial.needs("idempotency-key")
     request = await _paid_twice_tomorrow(trial)
     so_far = [each.call for each in trial.deployment.vendors["payment"].exchanges(request.id)]
     down = Fault("cancel", "outage", nth=so_far.count("cancel") + 1, seconds=DOWN_SECONDS)

@@ -30,6 +30,7 @@ async def another_job_missing(trial: Trial) -> None:
 
 async def submission_not_found(trial: Trial) -> None:
     """The vendor answers the submission itself with "no such job"."""
+    trial.needs("idempotency-key")
     request = trial.request()
     missing = (404, {"code": "no_such_job", "reference": f"{request_key(request.id)}_vendor"})
     request.plan(seconds=0, faults=[Fault("submit", "error", reply=missing)])
@@ -110,6 +111,7 @@ async def twin_answers(trial: Trial) -> None:
 
 
 async def _expect_doubt_about_a_hidden_payment(trial: Trial, fault: Fault) -> None:
+    trial.needs("idempotency-key")  # Without one, there is no second submission to meet the fault.
     payment = {"seconds": 280, "faults": [Fault("submit", "lost response"), fault]}
     requests = [trial.order(payment | {"webhooks": count}, DONE) for count in (1, 0)]
     await wait("2h")

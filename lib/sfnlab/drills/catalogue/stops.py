@@ -61,7 +61,9 @@ async def steward_outage(trial: Trial) -> None:
     """DynamoDB is down for ten minutes, just as the workflow comes to record its success."""
     trial.pipeline_with("status")
     request = trial.request(seconds=0)
-    request.fail_write("steward", "status", "outage", seconds=600)
+    success = {"topics": "(Complete)", "topic": "Complete"}
+    for write in "PutItem", "UpdateItem":
+        request.fail_call("steward", f"dynamodb:{write}", "outage", seconds=600, **success)
     await request.send().expect_result()
 
 

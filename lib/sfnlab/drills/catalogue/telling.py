@@ -14,6 +14,7 @@ from sfnlab.vendor import Fault
 
 async def status_on_the_way(trial: Trial) -> None:
     """A front end follows a request whose first deliveries fail, and asks about no request."""
+    trial.needs("idempotency-key")
     pipeline = trial.pipeline_with("status")
     request = trial.request(refusals=[503])
     request.fail_write("worker", "status")
@@ -66,6 +67,7 @@ async def letter_tells_the_truth(trial: Trial) -> None:
 
 async def logs_name_the_request(trial: Trial) -> None:
     """A submission, a look-up and a webhook go wrong, and someone searches the logs for the id."""
+    trial.needs("idempotency-key")
     pipeline = trial.pipeline_with("status")
     trial.needs("webhook")
     down = Fault("look_up", "error", reply=(502, "Bad gateway"))
