@@ -103,7 +103,7 @@ def test_no_token_or_secret_gets_out(pipeline, board):
 def test_every_line_that_the_pipeline_logs_names_its_request(pipeline, board):
     lines = [json.loads(line[line.index("{") :]) for line in logs(pipeline) if "[WARNING]" in line]
     assert len(lines) > 20
-    assert all(line["requestId"] or "BadRequest" in line["message"] for line in lines)
+    assert all(line["requestId"] or "(message " in line["message"] for line in lines)
 
 
 def test_an_alarm_watches_the_dead_letters_and_tells_someone(pipeline):

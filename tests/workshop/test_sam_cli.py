@@ -11,10 +11,10 @@ import pytest
 from platformdirs import user_cache_path
 from uv import find_uv_bin
 
-from sfnlab.emulator.install import ensure_installed
 from workshop.test_stack import template  # noqa: F401
 
 SAM = "aws-sam-cli==1.170.0"
+PYTHON = "3.14"  # The newest runtime that it can build, for which it needs that Python and pip.
 SCRIPT = """
 set -e
 trap 'sfnlab down' EXIT
@@ -37,15 +37,15 @@ print(found["output"])
 
 def sam_folder():
     """It pins its own dependencies, so it gets an environment of its own."""
-    environment = user_cache_path("sfnlab") / SAM.replace("==", "-")
+    environment = user_cache_path("sfnlab") / f"{SAM.replace('==', '-')}-{PYTHON}"
     if not (environment / "bin" / "sam").exists():
-        python = ensure_installed().runtime_python  # sam build needs the functions' Python, and pip
+        pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))
+        python = next(pyenv.glob(f"versions/{PYTHON}*/bin/python3"), PYTHON)  # or uv finds one
         uv = find_uv_bin()
-        subprocess.run([uv, "venv", "--clear", "--python", python, environment], check=True)
-        overrides = environment / "overrides.txt"
-        overrides.write_text("pydantic>=2.14")  # The one that it pins has no build for Python 3.15.
-        install = [uv, "pip", "install", "--python", environment, "--overrides", overrides]
-        subprocess.run([*install, SAM, "pip"], check=True)
+        subprocess.run(
+            [uv, "venv", "--clear", "--no-project", "-p", python, environment], check=True
+        )
+        subprocess.run([uv, "pip", "install", "--python", environment, SAM, "pip"], check=True)
     return environment / "bin"
 
 

@@ -13,7 +13,7 @@ Transform: AWS::Serverless-2016-10-31
 Parameters:
   Greeting: {Type: String}
 Globals:
-  Function: {Runtime: python3.15, CodeUri: src}
+  Function: {Runtime: python3.14, CodeUri: src}
 Resources:
   Greet:
     Type: AWS::Serverless::Function
@@ -105,12 +105,12 @@ Resources:
     Properties: {PackageType: Image}
   Shared:
     Type: AWS::Serverless::LayerVersion
-    Metadata: {BuildMethod: python3.15}
+    Metadata: {BuildMethod: python3.14}
     Properties: {ContentUri: src}
   Thin:
     Type: AWS::Serverless::Function
     Properties:
-      Runtime: python3.15
+      Runtime: python3.14
       Handler: index.handler
       InlineCode: from greet import handler
       Layers: [!Ref Shared, "arn:aws:lambda:us-east-1:111122223333:layer:insights:1"]

@@ -51,7 +51,7 @@ Conditions:
 Globals:
   Function:
     CodeUri: src/
-    Runtime: python3.15
+    Runtime: python3.14 # The newest that the SAM CLI can build.
     MemorySize: 256
     Timeout: !Ref FunctionTimeoutSeconds
     LoggingConfig: {LogGroup: !Ref Logs}
