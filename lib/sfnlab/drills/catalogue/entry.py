@@ -80,6 +80,16 @@ async def reused_id(trial: Trial) -> None:
     await request.expect_result()
 
 
+async def reused_id_asks_for_more(trial: Trial) -> None:
+    """More requests have the first one's id and payload, and ask for other steps or vendors."""
+    trial.pipeline_with("order")
+    request = trial.request().send()
+    await request.job()
+    request.send(approval=True).send(order=True).send(vendorId="payment")
+    await wait(REDELIVERIES)
+    expect(len(request.dead_letters()) == 3, "A request vanished as if it were a duplicate.")
+
+
 async def poison_message(trial: Trial) -> None:
     """A message that is not JSON arrives among good ones."""
     deployment, poison = trial.deployment, f"not JSON {uuid.uuid4()}"

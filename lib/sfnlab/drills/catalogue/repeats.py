@@ -88,21 +88,23 @@ async def rerun_takes_the_name(trial: Trial) -> None:
 
 
 async def stranger_has_the_name(trial: Trial) -> None:
-    """On day 91 someone reuses the names of three executions, and then their banks report again."""
+    """On day 91 someone reuses the names of four executions, and then their banks report again."""
     pipeline = trial.pipeline_with("order")
     trial.needs("webhook")
     trial.needs("cancellation")
     overturned = DECLINED | {"changes_mind_after": 92 * 24 * 3600}
-    requests = [trial.order(overturned, {}) for _ in range(2)]
+    fields = {"payload": "{", "payloadIsText": True, "approval": False, "order": True}
+    strays = ["{}", "[]", json.dumps(pipeline.message("another", **fields))]
+    requests = [trial.order(overturned, {}) for _ in strays]
     requests.append(trial.order(DONE | {"changes_mind_after": 92 * 24 * 3600}, DONE))
     await wait("91d")
     sfn = pipeline.lab.client("stepfunctions")
-    for request, stray in zip(requests, ['{"Comment": "Hello"}', "[]", ""], strict=True):
+    for request, stray in zip(requests, [*strays, ""], strict=True):
         first = sfn.describe_execution(executionArn=request.run.arn)
         given = stray or json.dumps(json.loads(first["input"]) | {"payload": "edited"})
         sfn.start_execution(stateMachineArn=pipeline.machine_arn, name=first["name"], input=given)
     await wait("25h")
-    for request, status in zip(requests, ["Failed", "Failed", HANDED_OVER], strict=True):
+    for request, status in zip(requests, ["Failed"] * 3 + [HANDED_OVER], strict=True):
         request.expect_status(status)
     expect("edited" not in str(requests[-1].dead_letters()), "The letter holds a false payload.")
 
