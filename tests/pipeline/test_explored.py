@@ -12,13 +12,15 @@ import pytest
 from sfnlab.drills import Scoreboard
 from sfnlab.drills.explorer import Case, explore, play
 from sfnlab.drills.explorer.cases import mishaps
+from sfnlab.drills.explorer.stories import STORIES
 from sfnlab.workshop.deployment import Pipeline
 
 pytestmark = pytest.mark.slow
 
 
 def test_no_single_fault_breaks_the_promise():
-    exploration = explore()
+    # That story takes as long as all the others together, so it is left to `make bench`.
+    exploration = explore(stories=[story for story in STORIES if story != "retried"])
     assert exploration.summary()["findings"] == []
     assert len(exploration.singles) > 500
     # Whether a function reads the secret again depends on its cache, so such a fault can miss.
