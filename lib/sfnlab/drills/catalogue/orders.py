@@ -76,6 +76,7 @@ async def only_what_stands_is_undone(trial: Trial) -> None:
     """One order fails before its shipment has gone out, and another can undo only its payment."""
     trial.needs("cancellation")
     trial.needs("webhook")
+    trial.pipeline_with("order")
     unsent = trial.request(seconds=0)
     unsent.plan("payment", seconds=0, outcome="FAILED")
     its_half = {"topics": "_(fulfilment)", "topic": "fulfilment"}
