@@ -41,6 +41,19 @@ def test_any_payload_comes_through_a_workflow_that_rounds_numbers(payload):
     assert json.loads(exact_json.dumps(payload_of(carried)), parse_float=Decimal) == payload
 
 
+@given(VALUES)
+def test_a_dead_letter_keeps_its_requests_fingerprint(payload):
+    body = exact_json.dumps(REQUEST | {"payload": payload})
+    first = parse(body)
+    again = parse(exact_json.dumps(REQUEST | {"payload": payload_of(first)}))
+    assert again["fingerprint"] == first["fingerprint"]
+
+
+def test_a_number_with_an_exponent_is_not_written_back_as_an_integer():
+    number = exact_json.loads("1.000000000000000001E18")
+    assert repr(exact_json.loads(exact_json.dumps(number))) == repr(number)
+
+
 def test_a_request_is_the_same_however_its_json_is_laid_out():
     again = '\ufeff{ "payload": {"b": 2, "a": 1},\r\n "vendorId": "abc", "requestId": "req-1" }'
     assert parse(again) == parse(json.dumps(REQUEST))
@@ -84,6 +97,10 @@ def test_a_bad_request_is_told_what_is_wrong(change, named):
 def test_deep_nesting_is_refused_as_bad_input(depth):
     with pytest.raises(entry.BadRequest):
         parse(json.dumps(REQUEST).replace("1,", "[" * depth + "]" * depth + ","))
+
+
+def test_a_refused_message_still_gives_its_id():
+    assert entry.id_in('{"requestId": "a", "payload": {"n": NaN, "n": 2}}') == "a"
 
 
 def test_a_key_given_twice_is_refused():

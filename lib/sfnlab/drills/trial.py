@@ -127,9 +127,9 @@ class Request:
     def fail_call(self, function: str, call: str, kind: str = "error", **cue: object) -> None:
         """Makes an AWS call for this request go wrong, in a function or in the "workflow"."""
         deployment = self.trial.deployment
-        caller = deployment.functions.get(function, deployment.machine_arn.rpartition(":")[2])
+        callers = deployment.functions | {"workflow": deployment.machine_arn.rpartition(":")[2]}
         deployment.lab.instrument(
-            "fault", kind=kind, caller=caller, call=call, about=self.marker, **cue
+            "fault", kind=kind, caller=callers[function], call=call, about=self.marker, **cue
         )
 
     def fail_write(self, function: str, table: str, kind: str = "error", **cue: object) -> None:

@@ -282,7 +282,9 @@ Resources:
               Action: [dynamodb:GetItem, dynamodb:UpdateItem]
               Resource: !GetAtt StatusTable.Arn
             - {Effect: Allow, Action: secretsmanager:GetSecretValue, Resource: !Ref VendorsSecret}
-            - {Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt EntryDeadLetters.Arn}
+            - Effect: Allow
+              Action: sqs:SendMessage
+              Resource: [!GetAtt EntryDeadLetters.Arn, !GetAtt ProcessingDeadLetters.Arn]
   DeadLettersTrigger:
     Type: AWS::Lambda::EventSourceMapping
     Properties:

@@ -68,6 +68,19 @@ async def reversed_while_packing(trial: Trial) -> None:
     await request.expect_end("VendorFailed")
 
 
+async def reversed_and_slow_to_say(trial: Trial) -> None:
+    """The vendor's webhook takes a result back, and its API gives the old one for ten minutes."""
+    trial.pipeline_with("status")
+    trial.needs("webhook")
+    request = trial.request(**DONE).send()
+    await request.expect_result()
+    (job,) = request.jobs()
+    request.plan(faults=[Fault("look_up", "outage", seconds=600, reply=(200, job.report()))])
+    request.vendor.change_mind(job)
+    await wait("1h")
+    request.expect_status(HANDED_OVER)
+
+
 async def reversed_during_approval(trial: Trial) -> None:
     """The first vendor takes its result back while the reviewer is thinking."""
     trial.pipeline_with("approval")
@@ -96,7 +109,6 @@ async def reversed_at_the_last_moment(trial: Trial) -> None:
     trial.needs("webhook")
     request = trial.request(seconds=0, changes_mind_after=10)
     request.fail_write("steward", "status", times=3)
-    await wait()
     run = await request.send().ended()
     expect(run.status != "SUCCEEDED", "The execution succeeded with a job that has failed.")
     await request.expect_handed_over()

@@ -142,11 +142,12 @@ async def key_with_a_new_line(trial: Trial) -> None:
 
 
 async def mistyped_signing_key(trial: Trial) -> None:
-    """A new signing key is cut short, and listed before the one that the vendor still uses."""
+    """A signing key that is cut short, and a blank one, are listed before the one in use."""
     trial.pipeline_with("vendors secret")
     trial.needs("webhook")
     await alone()
-    with trial.secret_changed(lambda whole: whole.replace('["whsec_', '["whsec_abcde", "whsec_')):
+    bad_keys = '["whsec_abcde", "", null, "whsec_'
+    with trial.secret_changed(lambda whole: whole.replace('["whsec_', bad_keys)):
         await wait(SECRET_CACHE)
         await trial.request().send().finish()
 

@@ -83,12 +83,11 @@ async def old_token_comes_last(trial: Trial) -> None:
 async def worker_fails_after_submitting(trial: Trial) -> None:
     """The job goes out, and then every delivery of its message fails."""
     trial.pipeline_with("status")
-    waiting, finished = trial.request(), trial.request(seconds=0, webhooks=0)
+    waiting, finished = trial.request(), trial.request(seconds=0)
     for request in waiting, finished:
         awaiting = {"topics": "(Awaiting)", "topic": "Awaiting"}
         request.fail_call("worker", "dynamodb:UpdateItem", times=3, **awaiting)
     finished.fail_call("webhook", "stepfunctions:SendTaskSuccess", times=100)
-    finished.plan(seconds=0)
     finished.send()
     await _finish_after_redeliveries(waiting.send())
     expect(len(waiting.vendor.submissions(waiting.id)) == 1, "The job was submitted again.")

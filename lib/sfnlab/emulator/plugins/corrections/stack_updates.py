@@ -91,7 +91,8 @@ def _update_alarm(provider: Any, request: Any) -> Any:
 @patch(DynamoDBTableProvider.update)
 def _update_time_to_live(update: Any, provider: Any, request: Any) -> Any:
     before, wanted, key = request.previous_state, request.desired_state, "TimeToLiveSpecification"
-    if before.get(key) == wanted.get(key):
+    changed = {name for name, value in wanted.items() if before.get(name) != value} - {key}
+    if changed or before.get(key) == wanted.get(key):
         return update(provider, request)
     setting = wanted.get(key) or before[key] | {"Enabled": False}
     tables = request.aws_client_factory.dynamodb

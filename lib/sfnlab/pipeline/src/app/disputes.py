@@ -1,6 +1,7 @@
 """What happens when a vendor's report disagrees with what the pipeline has acted on.
 
 Webhooks can come in any order, so the report only raises the question. The vendor's API answers it.
+That API can lag behind its webhooks, so when it denies a failure it is asked once more, later.
 """
 
 from dataclasses import dataclass
@@ -23,7 +24,7 @@ class Disputes:
     workflow: Workflow
     endings: Endings
 
-    def settle(self, reference: str, is_overdue: bool) -> None:
+    def settle(self, reference: str, is_overdue: bool, is_second_look: bool = False) -> None:
         """Makes the status true again. It raises to be tried later, until it is overdue."""
         wait = self.waits.get(reference)
         assert wait
@@ -43,6 +44,8 @@ class Disputes:
             self.endings.hand_over(request, "Disputed", cause)
         else:
             self.statuses.note(request, reference, note, is_settled=True)
+            if wait.is_said_to_have_failed and not is_second_look:
+                self.endings.letters.look_again(wait)
 
     def _put_right(self, step: Step, wait: Wait, request: Json) -> str:
         """Returns what came of it, as a sentence."""
@@ -56,9 +59,9 @@ class Disputes:
         self.waits.abandon(step, error, again=True)
         cause = f"The vendor changed its mind about the {step.name} job."
         is_needed = step.request["attempt"] == request["attempt"]
-        if is_needed:
-            self._halt(request, error, cause)
-        status = self.statuses.of(request).status
+        status = (
+            self._halt(request, error, cause) if is_needed else self.statuses.of(request).status
+        )
         # The goods may have gone, or a person may have settled it. So it is for a person to say.
         if status == NEEDS_ATTENTION or (is_needed and status == "Complete"):
             self.endings.hand_over(request, "Disputed", cause)

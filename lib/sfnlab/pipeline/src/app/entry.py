@@ -61,10 +61,10 @@ def check_vendors(request: Json, vendors: Container[str]) -> None:
 def id_in(body: str) -> str | None:
     """The request's id in a message of either queue, however bad the rest of it is."""
     try:
-        match _read(body):
+        match json.loads(body.removeprefix("\N{BYTE ORDER MARK}")):
             case {"requestId": str(id_)} | {"request": {"requestId": str(id_)}}:
                 return id_
-    except BadRequest:
+    except ValueError, RecursionError:
         pass
     return None
 

@@ -19,8 +19,8 @@ def dumps(value: Any) -> str:
             return "{" + ",".join(f"{dumps(k)}:{dumps(v)}" for k, v in value.items()) + "}"
         case list():
             return "[" + ",".join(map(dumps, value)) + "]"
-        case Decimal():
-            return str(value)
+        case Decimal():  # Without a point or an exponent, it would be read back as an integer.
+            return f"{value}E0" if str(value).lstrip("-").isdigit() else str(value)
     return escaped(json.dumps(value, ensure_ascii=False))
 
 

@@ -7,6 +7,8 @@ from typing import Any
 from . import exact_json
 from .model import GIVEN_UP, Json, Wait, payload_of
 
+LONGEST_DELAY_SECONDS = 15 * 60  # SQS allows no more.
+
 
 @dataclass(frozen=True)
 class Letters:
@@ -41,6 +43,14 @@ class Letters:
     def dispute(self, wait: Wait) -> None:
         body = exact_json.dumps({"requestId": wait.request_id, "disputed": wait.reference})
         self.client.send_message(QueueUrl=self.loose_ends, MessageBody=body)
+
+    def look_again(self, wait: Wait) -> None:
+        dispute = {"requestId": wait.request_id, "disputed": wait.reference, "secondLook": True}
+        self.client.send_message(
+            QueueUrl=self.loose_ends,
+            MessageBody=exact_json.dumps(dispute),
+            DelaySeconds=LONGEST_DELAY_SECONDS,
+        )
 
 
 def _what_became_of(wait: Wait | None) -> tuple[str, str]:

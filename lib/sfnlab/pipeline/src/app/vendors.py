@@ -11,7 +11,7 @@ import urllib.request
 from http.client import HTTPException, HTTPResponse
 from urllib.parse import quote
 
-from standardwebhooks import Webhook, WebhookVerificationError
+from standardwebhooks import Webhook
 
 from . import exact_json
 from .model import Json, Report, Status, Step, Wait, payload_of
@@ -56,7 +56,7 @@ class VendorApi:
     def verify_webhook(self, body: str, headers: dict[str, str]) -> bool:
         """Header names are in lower case. Any one secret will do, so that two keys can overlap."""
         for secret in self.settings.get("webhookSecrets", []):
-            with contextlib.suppress(WebhookVerificationError, ValueError):  # or a mistyped key
+            with contextlib.suppress(Exception):  # A key that is mistyped or blank matches nothing.
                 Webhook(secret).verify(body, headers, json_parse=False)
                 return True
         return False

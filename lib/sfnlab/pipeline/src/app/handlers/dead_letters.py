@@ -23,9 +23,9 @@ def tie_up(record: Json) -> None:
     match None if source == os.environ["ENTRY_QUEUE_ARN"] else json.loads(body):
         case {"taskToken": _}:
             callbacks().dead_letter(Task.parse(body))
-        case {"disputed": reference}:
+        case {"disputed": reference} as dispute:
             age = time.time() - int(attributes["SentTimestamp"]) / 1000
-            disputes().settle(reference, is_overdue=age > PATIENCE_SECONDS)
+            disputes().settle(reference, age > PATIENCE_SECONDS, "secondLook" in dispute)
         case {"detail": {"executionArn": arn}}:
             _broke_off(arn)
         case _:
