@@ -1,0 +1,1 @@
+"""Distributed Map: `reader` gets the items, `run` runs the children, `writer` gives results."""

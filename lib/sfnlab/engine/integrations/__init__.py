@@ -1,0 +1,1 @@
+"""How a Task calls AWS: `calls` answers it, `shapes` converts its data, `jobs` waits for .sync."""
