@@ -4,7 +4,7 @@ READY := .venv/.ready
 LOCALSTACK := lib/sfnlab/emulator/localstack
 COMPILE := $(BIN)/uv pip compile -q --upgrade --no-header --no-annotate --python-version 3.15
 
-.PHONY: help setup lab run-all test test-slow test-browser test-offline lint bench lock clean
+.PHONY: help setup lab run-all test test-slow test-browser test-offline test-recorded lint bench lock clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-13s %s\n", $$1, $$2}' Makefile
@@ -29,6 +29,9 @@ test-browser: setup ## Use JupyterLab in Chromium, found on the PATH
 
 test-offline: setup ## Trace `make run-all` with strace and fail on any connection off loopback
 	$(BIN)/pytest -m whole_course -s
+
+test-recorded: setup ## Run the tests recorded on AWS: make test-recorded LOCALSTACK_SOURCE=its/git/clone
+	$(BIN)/python benchmarks/recorded/run.py "$(LOCALSTACK_SOURCE)" $(PYTEST_ARGS)
 
 lint: $(READY) ## Check style, types, import directions and the SAM template
 	$(BIN)/ruff check

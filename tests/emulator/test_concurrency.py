@@ -6,8 +6,8 @@ import sfnlab
 from sfnlab.emulator.install import ensure_installed
 
 ADD_WHILE_LISTING = """
-import sfnlab.emulator.plugins.tuning.startup
-import sfnlab.emulator.plugins.concurrency
+import sfnlab.emulator.plugins.gateway.startup
+import sfnlab.emulator.plugins.gateway.concurrency
 from localstack.services.stepfunctions.backend.store import sfn_stores
 
 executions = sfn_stores["000000000000"]["us-east-1"].executions

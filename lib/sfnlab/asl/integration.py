@@ -6,7 +6,7 @@ from typing import Literal
 
 Pattern = Literal["request-response", "sync", "callback", "activity", "unknown"]
 
-PLACEHOLDER = re.compile(r"\$\{[^{}]*\}")
+PLACEHOLDER = re.compile(r"\$\{([^{}]*)\}")
 HIDDEN = "…"
 ANY_VALUE = "${…}"  # a placeholder that may stand for a whole object
 SUFFIXES: dict[str, Pattern] = {

@@ -16,6 +16,10 @@ MODULE = "sfnlab.emulator.plugins"
 SCRATCH_PREFIX = "sfnlab-localstack-"
 USUAL_PORT = 4566
 PACKAGE = Path(__file__).parents[1]
+OUR_PROVIDERS = (
+    *("BATCH", "CLOUDFORMATION", "DYNAMODB", "ECS", "EVENTS", "GLUE", "LAMBDA", "LOGS"),
+    "STEPFUNCTIONS",
+)
 
 SETTINGS = {
     "GATEWAY_SERVER": "loopback",
@@ -28,10 +32,7 @@ SETTINGS = {
     "DISABLE_CORS_CHECKS": "1",  # the guard plugin is stricter
     "LS_LOG": "warn",
     "TZ": "UTC",
-    **{
-        f"PROVIDER_OVERRIDE_{service}": "sfnlab"
-        for service in ["BATCH", "CLOUDFORMATION", "DYNAMODB", "ECS", "EVENTS", "GLUE", "LAMBDA"]
-    },
+    **{f"PROVIDER_OVERRIDE_{service}": "sfnlab" for service in OUR_PROVIDERS},
 }
 
 
@@ -71,7 +72,6 @@ def launch(folder: Path, log: Path | None = None) -> Connection:
             "SFNLAB_SECRET": connection.secret,
             "SFNLAB_LISTENER_FD": str(listener.fileno()),
             "SFNLAB_RUNTIME_PYTHON": str(installation.runtime_python),
-            "SFNLAB_WITHOUT": os.environ.get("SFNLAB_WITHOUT", ""),
         }
         process = subprocess.Popen(
             [installation.localstack_python, "-m", MODULE],

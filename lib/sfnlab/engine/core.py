@@ -27,6 +27,8 @@ class Engine:
         """The API cannot describe these, but a `.sync` Task can wait for one."""
         self.map_runs: dict[str, MapRun] = {}
         self.tokens = Tokens()
+        self.calling: set[Attempt] = set()
+        """The attempts whose call has not returned."""
         self.watchers: dict[str, set[Attempt]] = collections.defaultdict(set)
         """The `.sync` attempts that wait for each job, by its id."""
         self.changed = threading.Condition(self.scheduler.lock)

@@ -76,7 +76,9 @@ class Execution:
     @property
     def caller(self) -> Caller:
         machine = self.machine
-        return Caller(machine.account, machine.region, self.revision.settings["roleArn"], machine.name)
+        return Caller(
+            machine.account, machine.region, self.revision.settings["roleArn"], machine.name
+        )
 
     @property
     def output_text(self) -> str | None:
@@ -156,7 +158,9 @@ class Execution:
         now = self.scheduler.now()
         due = now + EXPRESS_SECONDS if self.is_express else self.started + YEAR
         due = min(due, now + self._timeout) if self._timeout else due
-        self._cancel_timeout = self.scheduler.call_at(due, lambda: self._end("TIMED_OUT", TimedOut()))
+        self._cancel_timeout = self.scheduler.call_at(
+            due, lambda: self._end("TIMED_OUT", TimedOut())
+        )
         self._fiber = Fiber(self.scheduler, self.script(), self._on_end)
         self.machine.running.add(self)
         self._announce()

@@ -35,7 +35,9 @@ class History:
         event = kind, previous, self._now(), details
         if self._events is not None:
             if self.count >= MOST_EVENTS - 1 and kind not in LAST_EVENTS:
-                cause = f"The execution reached the maximum number of history events ({MOST_EVENTS})."
+                cause = (
+                    f"The execution reached the maximum number of history events ({MOST_EVENTS})."
+                )
                 raise Fatal("States.Runtime", cause)
             self._events.append(event)
         self.count += 1
@@ -45,7 +47,12 @@ class History:
 
     def event(self, number: int, with_data: bool = True) -> dict[str, Any]:
         kind, previous, time, details = (self._events or [])[number - 1]
-        event = {"timestamp": round(time, 3), "type": kind, "id": number, "previousEventId": previous}
+        event = {
+            "timestamp": round(time, 3),
+            "type": kind,
+            "id": number,
+            "previousEventId": previous,
+        }
         if details is not None:
             event[_details_key(kind)] = shown(details, with_data)
         return event
@@ -55,7 +62,9 @@ def shown(details: dict[str, Any], with_data: bool) -> dict[str, Any]:
     if not with_data:
         hidden = *DATA_FIELDS, "parameters"
         return {name: value for name, value in details.items() if name not in hidden}
-    return details | {f"{name}Details": {"truncated": False} for name in DATA_FIELDS if name in details}
+    return details | {
+        f"{name}Details": {"truncated": False} for name in DATA_FIELDS if name in details
+    }
 
 
 @functools.cache

@@ -60,7 +60,9 @@ def _succeed(visit: Visit, state: Succeed) -> Outcome:
 
 def _fail(visit: Visit, state: Fail) -> Outcome:
     data = visit.take_input()
-    raise Failure(state.error and state.error(data, visit), state.cause and state.cause(data, visit))
+    raise Failure(
+        state.error and state.error(data, visit), state.cause and state.cause(data, visit)
+    )
 
 
 def _choice(visit: Visit, state: Choice) -> Outcome:
@@ -70,7 +72,9 @@ def _choice(visit: Visit, state: Choice) -> Outcome:
         if holds(data, visit):
             return visit.outcome(exit, data)
     if state.exit.next is None:
-        raise Runtime("Failed to transition out of the state. The state does not point to a next state.")
+        raise Runtime(
+            "Failed to transition out of the state. The state does not point to a next state."
+        )
     return visit.outcome(state.exit, data)
 
 

@@ -24,8 +24,9 @@ def listener_for(execution: Execution) -> Callable[[int, Event], None] | None:
     if not (is_logged := LEVELS.get(settings["level"])):
         return None
     group = settings["destinations"][0]["cloudWatchLogsLogGroup"]["logGroupArn"]
-    began = datetime.fromtimestamp(execution.started, UTC)
-    stream = f"states/{execution.machine.name}/{began:%Y-%m-%d-%H-%M}/{uuid.uuid4().hex}"
+    began = datetime.fromtimestamp(execution.revision.date, UTC)
+    suffix = uuid.uuid5(uuid.NAMESPACE_URL, execution.machine.arn).hex
+    stream = f"states/{execution.machine.name}/{began:%Y-%m-%d-%H-%M}/{suffix}"
 
     def log(number: int, event: Event) -> None:
         if is_logged(event.kind):

@@ -48,7 +48,9 @@ class Simulation:
     def start(self, definition: dict[str, Any], data: Any) -> Execution:
         """Creates a Standard state machine, and starts it. `skip` then runs it."""
         name = f"machine-{len(self.engine.machines)}"
-        created = self.call("CreateStateMachine", name=name, definition=dumps(definition), roleArn=ROLE)
+        created = self.call(
+            "CreateStateMachine", name=name, definition=dumps(definition), roleArn=ROLE
+        )
         started = self.call(
             "StartExecution", stateMachineArn=created["stateMachineArn"], input=dumps(data)
         )

@@ -1,5 +1,7 @@
 """One attempt at a Task: its events, its token and its two timeouts. The world answers it."""
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 from sfnlab.asl.language.failures import Failure, Fatal, Runtime, TimedOut
@@ -42,7 +44,10 @@ class Attempt:
         self._kind, self._resource = "Task", {}
         if self.call.action:
             service = "aws-sdk:" * self.call.sdk + self.call.service
-            self._resource = {"resourceType": service, "resource": self.call.action + self.call.suffix}
+            self._resource = {
+                "resourceType": service,
+                "resource": self.call.action + self.call.suffix,
+            }
         else:
             self._kind = "Activity" if self.call.pattern == "activity" else "LambdaFunction"
 
@@ -92,6 +97,18 @@ class Attempt:
         await give_way()
         self.begin()
 
+    async def elsewhere[T](
+        self, work: Callable[[], T], may_wait: bool, if_unwanted: Callable[[T], object] = bool
+    ) -> T:
+        """Waits for the call that does this attempt's work."""
+        engine = self.engine
+        engine.calling.add(self)
+        try:
+            submit = functools.partial(engine.world.submit, may_wait=may_wait)
+            return await engine.scheduler.elsewhere(submit, work, if_unwanted)
+        finally:
+            engine.calling.remove(self)
+
     def hand_to(self, worker: str | None) -> None:
         """An activity's worker has asked for it."""
         try:
@@ -114,7 +131,7 @@ class Attempt:
 
     def close(self, reply: str | Failure) -> None:
         self.engine.tokens.open.pop(self.token or "", None)
-        self.reply = reply
+        self.reply = reply if self.reply is None else self.reply
         self.nudge()
 
     def nudge(self) -> None:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from sfnlab.engine.tasks import Attempt
 
-START = "AAAAKgAA"
+TOKEN_START = "AAAAKgAA"
 # Every token has a "+", a "/" and a "=", so that a careless link always breaks.
-FORM = re.compile(START + r"\+/\+/[A-Za-z0-9+/]{687}=")
+FORM = re.compile(TOKEN_START + r"\+/\+/[A-Za-z0-9+/]{687}=")
 SIGNATURE_LENGTH = 44
 
 
@@ -21,7 +21,7 @@ class Tokens:
         self._key = os.urandom(32)
 
     def new(self) -> str:
-        body = f"{START}+/+/{base64.b64encode(os.urandom(483)).decode()}"
+        body = f"{TOKEN_START}+/+/{base64.b64encode(os.urandom(483)).decode()}"
         return body + self._signature(body)
 
     def was_issued(self, token: str) -> bool:

@@ -108,7 +108,7 @@ class Visit:
         cursor = self.cursor
         details: dict[str, Any] = {"name": self.state.name, "output": outcome.text}
         variables = self.variables
-        if outcome.assigned is not None:
+        if outcome.assigned:
             texts = {name: self.text_of(value) for name, value in outcome.assigned.items()}
             details["assignedVariables"], variables = texts, variables | outcome.assigned
             self._check_size(texts, variables)

@@ -1,7 +1,6 @@
 """A SAM template as a picture: how work flows between its queues, functions and workflows."""
 
 import math
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +9,7 @@ from IPython.display import HTML
 
 from sfnlab.asl.definition import Json, mapping, strings_in
 from sfnlab.asl.documents import parse
+from sfnlab.asl.integration import PLACEHOLDER
 from sfnlab.asl.text import read_text
 from sfnlab.views.execution.layout import Link, Route, arrange
 from sfnlab.views.execution.svg import group, path, rect, svg, text, text_width
@@ -132,7 +132,7 @@ def _named(value: Any, resources: Json) -> list[str]:
     found = [
         name.partition(".")[0]
         for string in strings_in(value)
-        for name in re.findall(r"\$\{([\w.]+)\}", string) or [string]
+        for name in PLACEHOLDER.findall(string) or [string]
     ]
     return [name for name in dict.fromkeys(found) if name in resources]
 

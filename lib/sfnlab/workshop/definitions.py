@@ -8,12 +8,12 @@ from typing import Any
 
 from sfnlab.asl.definition import Json
 from sfnlab.asl.documents import parse
+from sfnlab.asl.integration import PLACEHOLDER
 from sfnlab.asl.text import Unreadable, read_text
 from sfnlab.emulator.connection import ACCOUNT, REGION
 from sfnlab.workshop.function_code import DeployError
 
 MAX_MEGABYTES = 1  # CloudFormation's limit on a template, and Step Functions' on a definition
-PLACEHOLDER = re.compile(r"\$\{([\w.:-]+)\}")
 PSEUDO_PARAMETERS = {"AWS::AccountId": ACCOUNT, "AWS::Partition": "aws", "AWS::Region": REGION}
 
 

@@ -14,6 +14,9 @@ TYPES = "Task", "Wait", "Pass", "Succeed", "Fail", "Choice", "Parallel", "Map"
 LANGUAGES = "JSONPath", "JSONata"
 MOST_DEPTH = 100
 
+type Outer = list[tuple[Names, str]]
+"""The scopes whose variables a scope can read, each with its state that leads inwards."""
+
 
 @functools.lru_cache(maxsize=64)
 def compile_definition(text: str, is_express: bool = False) -> Program:
@@ -45,8 +48,7 @@ class Compiler:
         self._seen: set[str] = set()
         self._labels: set[str] = set()
         self._last: list[Diagnostic] = []
-        self._scopes: list[tuple[Names, list[Names]]] = []
-        """Each scope's names, and those of the scopes whose variables it can read."""
+        self._scopes: list[tuple[Names, Outer]] = []
 
     def checked(self, definition: Any) -> Program:
         program, diagnostics = self.read(definition)
@@ -72,7 +74,7 @@ class Compiler:
         program = Program(scope, timeout, self._states, self._check_variables())
         return program, top.diagnostics + ([] if self._is_fragment else self._last)
 
-    def _scope(self, fields: Fields, outer: list[Names], is_express: bool) -> Scope:
+    def _scope(self, fields: Fields, outer: Outer, is_express: bool) -> Scope:
         fields.names, found = Names(), {}
         self._scopes.append((fields.names, outer))
         start = fields.take("StartAt", str) if fields.require("States", "StartAt") else None
@@ -82,12 +84,12 @@ class Compiler:
             if state := listed.inner(name):
                 state.state, state.state_place = str(name), state.place
                 self._check_name(state)
-                if compiled := self._state(state, [*outer, fields.names], is_express):
+                if compiled := self._state(state, [*outer, (fields.names, name)], is_express):
                     found[name] = self._states[name] = compiled
         self._check_transitions(fields, listed, start)
         return Scope(start or "", found)
 
-    def _state(self, state: Fields, outer: list[Names], is_express: bool) -> State | None:
+    def _state(self, state: Fields, outer: Outer, is_express: bool) -> State | None:
         language = state.choice("QueryLanguage", LANGUAGES)
         state.is_jsonata = language == "JSONata" if language else self._is_all_jsonata
         if self._is_all_jsonata and not state.is_jsonata:
@@ -110,12 +112,14 @@ class Compiler:
                 compiled = getattr(states, f"read_{kind.lower()}")(state)
             case _:
                 options = ", ".join(TYPES)
-                state.report(f"The field 'Type' should have one of these values: [{options}]", "Type")
+                state.report(
+                    f"The field 'Type' should have one of these values: [{options}]", "Type"
+                )
                 return None
         state.finish()
         return compiled
 
-    def _map(self, state: Fields, outer: list[Names], is_express: bool) -> Map:
+    def _map(self, state: Fields, outer: Outer, is_express: bool) -> Map:
         scope, child_type = Scope("", {}), None
         name = state.one_of("ItemProcessor", "Iterator", required=True)
         if processor := state.inner(name or "ItemProcessor"):
@@ -161,7 +165,13 @@ class Compiler:
         """Returns the variables that each state reads."""
         references = collections.defaultdict(set)
         for own, outer in self._scopes:
-            inherited = {name for names in outer for name, _ in names.assigned}
+            # What the enclosing state itself assigns comes only after this scope has ended.
+            inherited = {
+                name
+                for names, enclosing in outer
+                for name, fields in names.assigned
+                if fields.state != enclosing
+            }
             for name, fields in own.assigned:
                 if name in inherited:
                     problem = f"The variable name '{name}' was already defined in a parent scope."

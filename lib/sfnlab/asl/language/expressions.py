@@ -152,9 +152,6 @@ def _template(fields: Fields, value: Any, at: str, given: str | None) -> Express
             if (name := name[:-2]) in value:
                 fields.report(f"The field '{name}' is given both with and without '.$'", at)
             computed[name] = path_or_call(fields, each, key, at)
-        elif name.endswith(".$"):
-            problem = f"The QueryLanguage is set to 'JSONata', but the field '{name}' ends in '.$'"
-            fields.report(problem, at, value=key)
         elif inner := _template(fields, each, f"{at}/{name}", given):
             computed[name] = inner
         elif not fields.is_jsonata and isinstance(each, str) and each.startswith(("$.", "$$.")):
@@ -191,14 +188,14 @@ def number(
         found = parsed and _number_at(parsed, name, kind)
     if not found:
         value = fields.number(name, least, most, kind=kind)
-        return None if value is None else constant(value)
+        return None if value is None else constant(kind(value))
 
     def read(data: Any, setting: Setting) -> Any:
         value = found(data, setting)
         if not least <= value <= most and name != "MaxItems":  # Its reader reports that one.
             between = f"must be between {least} and {most}"
             raise Runtime(f"{name} {'cannot be negative' if most == math.inf else between}.")
-        return value if kind is float else math.floor(value)
+        return float(value) if kind is float else math.floor(value)
 
     return read
 

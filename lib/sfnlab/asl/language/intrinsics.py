@@ -189,7 +189,7 @@ def _random(start: int, end: int, seed: Any = None) -> int:
 
 
 def _add(first: int, second: int) -> int:
-    _require(-(2**31) <= min(first, second, first + second))
+    _require(min(first, second, first + second) >= -(2**31))
     _require(max(first, second, first + second) < 2**31)
     return first + second
 

@@ -41,3 +41,18 @@ def text(value: Any) -> str:
             digits, _, exponent = f"{Decimal(repr(value)).normalize():E}".partition("E")
             return f"{digits}{'' if '.' in digits else '.0'}E{int(exponent)}"
     return str(value)
+
+
+def in_hash_order(keys: list[str]) -> list[str]:
+    """The order of a HashMap's keys."""
+    buckets = 16
+    while len(keys) > buckets * 0.75:
+        buckets *= 2
+
+    def bucket(key: str) -> int:
+        code = 0
+        for character in key:
+            code = (code * 31 + ord(character)) % 2**32
+        return (code ^ code >> 16) % buckets
+
+    return sorted(keys, key=bucket)

@@ -176,7 +176,7 @@ def _descendants(value: Any, roots: Roots) -> Iterator[Any]:
 
 
 def _unquoted(literal: str) -> str:
-    return re.sub(r"\\(.)", r"\1", literal[1:-1])
+    return literal[1:-1].replace("\\" + literal[0], literal[0])
 
 
 def _ordered(compare: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:

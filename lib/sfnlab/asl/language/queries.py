@@ -47,7 +47,7 @@ class Query:
             problem = str(error) if isinstance(error, JException) else "It cannot be parsed."
             raise Refused("INVALID_JSONATA_EXPRESSION", problem) from None
         self.variables = {node.value for node, _ in nodes if node.type == "variable"}
-        self._reads_context = "states" in self.variables and _may_read_context(nodes)
+        self._reads = _fields_read(nodes, given)
         for node, has_item in nodes:
             if problem := self._problem_with(node, has_item):
                 raise Refused("UNSUPPORTED_JSONATA_EXPRESSION", problem)
@@ -55,13 +55,11 @@ class Query:
     def __call__(self, given: Any, setting: Setting) -> Any:
         frame = Jsonata.Frame(_functions())
         for name in self.variables & setting.variables.keys():
-            value = setting.variables[name]
-            frame.bind(name, Utils.NULL_VALUE if value is None else value)
-        states = {"input": setting.input}
-        if self._reads_context:
-            states["context"] = setting.context
-        if self._given:
-            states[self._given] = given
+            frame.bind(name, _marked(setting.variables[name], setting))
+        states = {
+            name: _marked(given if name == self._given else getattr(setting, name), setting)
+            for name in self._reads
+        }
         frame.bind("states", states)
         frame.set_evaluate_entry_callback(_time_limit())
         expression = Jsonata.CURRENT.jsonata = self._expression
@@ -75,10 +73,16 @@ class Query:
         except BadArgument as error:
             raise self._threw(str(error)) from None
         except Exception:  # The library trips over some arguments that it should have refused.
-            raise self._threw("An operator or a function was given a value it cannot take") from None
+            raise self._threw(
+                "An operator or a function was given a value it cannot take"
+            ) from None
         if result is None:
             raise self.failure("returned nothing (undefined).")
-        if result is setting.input or result is given or type(result) in (str, bool, int):
+        if (
+            result is setting.input
+            or (self._given and result is given)
+            or type(result) in (str, bool, int)
+        ):
             return result
         try:
             return loads(json.dumps(result, default=_null))
@@ -102,7 +106,9 @@ class Query:
         is_variable = node.type == "variable"
         if is_variable and node.value in ("$", "eval"):
             return f"Reference to '${node.value}' is not supported."
-        is_item = node.type in ("name", "wildcard", "descendant") or (is_variable and not node.value)
+        is_item = node.type in ("name", "wildcard", "descendant") or (
+            is_variable and not node.value
+        )
         if is_item and not has_item:
             return f"Reference to '{node.value or '$'}' at the top level is not supported."
         if (name := _field_of_states(node)) and name not in ("input", "context", self._given):
@@ -133,9 +139,25 @@ def _field_of_states(node: Any) -> str | None:
     return second.value if is_states and second.type == "name" else None
 
 
-def _may_read_context(nodes: list[tuple[Any, bool]]) -> bool:
+def _fields_read(nodes: list[tuple[Any, bool]], given: str | None) -> list[str]:
+    """Of $states. It is all of them if $states is used other than by a field's name."""
     mentions = sum((node.type, node.value) == ("variable", "states") for node, _ in nodes)
-    return mentions > sum(_field_of_states(node) not in (None, "context") for node, _ in nodes)
+    named = [name for node, _ in nodes if (name := _field_of_states(node))]
+    every = filter(None, ["input", "context", given])
+    return [name for name in every if name in named or mentions > len(named)]
+
+
+def _marked(value: Any, setting: Setting) -> Any:
+    """To the library, None is undefined."""
+    return _with_nulls(value) if "null" in setting.text_of(value) else value
+
+
+def _with_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_nulls(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_with_nulls, value))
+    return Utils.NULL_VALUE if value is None else value
 
 
 def _null(value: object) -> None:
@@ -183,10 +205,9 @@ def _hash(text: str, algorithm: str) -> str:
 
 def _parse(text: str) -> Any:
     try:
-        value = loads(text)
+        return _with_nulls(loads(text))
     except NotJson as error:
         raise BadArgument(f"$parse was not given JSON: {error}") from None
-    return Utils.NULL_VALUE if value is None else value
 
 
 def _random(seed: float | None = None) -> float:

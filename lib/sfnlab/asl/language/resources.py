@@ -95,7 +95,8 @@ class _Parameters:
     def _check_members(self, value: dict[str, Any], shape: Any, at: str) -> None:
         members, given = services.members_of(shape), set()
         for key, item in value.items():
-            if (name := str(key).removesuffix(".$")) not in members:
+            name = str(key) if self._task.is_jsonata else str(key).removesuffix(".$")
+            if name not in members:
                 close = difflib.get_close_matches(name, members, 1, 0.75)
                 hint = "".join(f". Did you mean '{each}'?" for each in close)
                 problem = f"The field '{name}' is not supported by Step Functions{hint}"

@@ -126,7 +126,9 @@ def _next(state: Fields) -> str | None:
     return target
 
 
-def _exit(fields: Fields, target: str | None, given: str | None = None, places: bool = False) -> Exit:
+def _exit(
+    fields: Fields, target: str | None, given: str | None = None, places: bool = False
+) -> Exit:
     result_path = expressions.result_path(fields) if places and not fields.is_jsonata else None
     return Exit(target, _assign(fields, given), None, result_path, _output(fields, given))
 
@@ -196,7 +198,9 @@ def _text(state: Fields, name: str) -> Expression | None:
 
     def read(data: Any, setting: Setting) -> str:
         if not isinstance(value := find(data, setting), str):
-            raise Runtime(f"The {field} field must give a string, and gave {setting.text_of(value)}")
+            raise Runtime(
+                f"The {field} field must give a string, and gave {setting.text_of(value)}"
+            )
         return value
 
     return read

@@ -48,9 +48,7 @@ def substitute(value: Any, substitutions: Json) -> Any:
     if isinstance(value, dict):
         return {key: substitute(item, substitutions) for key, item in value.items()}
     if isinstance(value, str):
-        return PLACEHOLDER.sub(
-            lambda match: str(substitutions.get(match[0][2:-1], match[0])), value
-        )
+        return PLACEHOLDER.sub(lambda match: str(substitutions.get(match[1], match[0])), value)
     return value
 
 
@@ -65,4 +63,4 @@ def _sub(text: str, variables: Json, resources: Json) -> str:
             return "${" + name[1:] + "}"
         return str(variables[name]) if name in variables else _reference(name, resources)
 
-    return PLACEHOLDER.sub(lambda match: value(match[0][2:-1]), text)
+    return PLACEHOLDER.sub(lambda match: value(match[1]), text)

@@ -81,6 +81,19 @@ async def reversed_and_slow_to_say(trial: Trial) -> None:
     request.expect_status(HANDED_OVER)
 
 
+async def overturned_and_slow_to_say(trial: Trial) -> None:
+    """The vendor does a job that it had declined, and its API denies that for ten minutes."""
+    trial.pipeline_with("status")
+    trial.needs("webhook")
+    request = trial.request(**DECLINED).send()
+    await request.expect_end("VendorFailed")
+    (job,) = request.jobs()
+    request.plan(faults=[Fault("cancel", "outage", seconds=600, reply=(200, job.report()))])
+    request.vendor.change_mind(job)
+    await wait("1h")
+    request.expect_put_right()
+
+
 async def reversed_during_approval(trial: Trial) -> None:
     """The first vendor takes its result back while the reviewer is thinking."""
     trial.pipeline_with("approval")

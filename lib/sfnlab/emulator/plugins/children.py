@@ -16,8 +16,8 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any, cast
 
-from sfnlab.emulator.plugins.clock.core import DIAL_FILE, call_at
-from sfnlab.emulator.plugins.identity import Caller
+from sfnlab.emulator.plugins.clock import DIAL_FILE, call_at
+from sfnlab.emulator.plugins.gateway.identity import Caller
 from sfnlab.emulator.plugins.sandbox import activity
 
 RUNTIME_PYTHON = Path(os.environ["SFNLAB_RUNTIME_PYTHON"])

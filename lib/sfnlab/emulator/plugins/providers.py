@@ -1,6 +1,7 @@
 """The services that we add or change. Each loads on its first request."""
 
 from collections.abc import Callable, Mapping
+from importlib import import_module
 from typing import Any
 
 from localstack.aws.skeleton import Skeleton
@@ -9,10 +10,15 @@ from localstack.services import providers as stock
 from localstack.services.lambda_.invocation.plugins import RuntimeExecutorPlugin
 from localstack.services.plugins import Service, aws_provider
 
-from sfnlab.emulator.plugins import install
-from sfnlab.emulator.plugins.unsupported import not_supported
+from sfnlab.emulator.plugins.gateway.unsupported import not_supported
 
 Operation = Callable[[Any, Any], Any]  # (request context, parsed request) -> response
+
+
+def _install(*modules: str) -> None:
+    """They patch LocalStack as they load, in any order."""
+    for module in modules:
+        import_module(f"{__package__}.{module}")
 
 
 def _service(name: str, operations: Mapping[str, Operation]) -> Service:
@@ -48,10 +54,8 @@ def glue() -> Service:
 
 @aws_provider(name="sfnlab")
 def dynamodb() -> Service:
-    """From moto, in place of the Java server that LocalStack would download."""
-    from sfnlab.emulator.plugins.tables import answer
+    from sfnlab.emulator.plugins.dynamodb.tables import answer
 
-    install("clock.tables")
     return _service("dynamodb", dict.fromkeys(load_service("dynamodb").operation_names, answer))
 
 
@@ -64,33 +68,46 @@ def pipes() -> Service:
 
 @aws_provider(name="sfnlab")
 def events() -> Service:
-    install("clock.schedules")
+    _install("events.schedules")
     return stock.events.factory().create_service()
 
 
 @aws_provider(api="lambda", name="sfnlab")
 def lambda_() -> Service:
-    install(
-        "functions.assignment",
-        "functions.layers",
-        "functions.runtimes",
-        "functions.triggers",
-        "tuning.functions",
-        "tuning.logs",
-    )
+    parts = "assignment", "invocations", "layers", "runtimes", "triggers"
+    _install("logs", *(f"lambda_.{part}" for part in parts))
     return stock.lambda_.factory().create_service()
 
 
 @aws_provider(name="sfnlab")
 def cloudformation() -> Service:
-    install("corrections.stacks", "corrections.stack_updates", "tuning.stacks")
+    _install("cloudformation.polling", "cloudformation.templates", "cloudformation.updates")
     return stock.cloudformation_v2.factory().create_service()
+
+
+@aws_provider(name="sfnlab")
+def logs() -> Service:
+    from moto.logs.models import logs_backends
+
+    from sfnlab.emulator.plugins.logs import store_in
+
+    service = stock.logs.factory().create_service()
+    store_in(logs_backends)
+    return service
+
+
+@aws_provider(name="sfnlab")
+def stepfunctions() -> Service:
+    from sfnlab.emulator.plugins.stepfunctions.provider import answer
+    from sfnlab.engine.api import OPERATIONS
+
+    return _service("stepfunctions", dict.fromkeys(OPERATIONS, answer))
 
 
 class ProcessExecutorPlugin(RuntimeExecutorPlugin):
     name = "process"
 
     def load(self) -> type:
-        from sfnlab.emulator.plugins.functions.executor import ProcessExecutor
+        from sfnlab.emulator.plugins.lambda_.executor import ProcessExecutor
 
         return ProcessExecutor

@@ -5,7 +5,7 @@ from typing import Any
 from sfnlab.asl.language.failures import Failure
 from sfnlab.asl.language.json_text import NotJson, loads
 from sfnlab.engine.api.requests import ApiError, Request, Response, operation
-from sfnlab.engine.api.state_machines import DEFAULTS, tagged
+from sfnlab.engine.api.state_machines import OWN_KEY, tagged
 from sfnlab.engine.machines import Activity
 from sfnlab.engine.tasks import Attempt
 from sfnlab.engine.tokens import FORM
@@ -48,7 +48,7 @@ def _attempt(request: Request) -> Attempt:
 
 @operation
 def create_activity(request: Request) -> Response:
-    encryption = request.get("encryptionConfiguration", DEFAULTS["encryptionConfiguration"])
+    encryption = request.get("encryptionConfiguration", OWN_KEY)
     wanted = Activity(request.new_arn("activity"), request.now, encryption, tagged({}, request))
     activity = request.engine.activities.setdefault(wanted.arn, wanted)
     if activity.encryption != encryption:
@@ -86,7 +86,9 @@ def get_activity_task(request: Request) -> Response:
 
 
 def _activity(request: Request) -> Activity:
-    if not (activity := request.engine.activities.get(arn := request.arn("activityArn", "activity"))):
+    if not (
+        activity := request.engine.activities.get(arn := request.arn("activityArn", "activity"))
+    ):
         raise ApiError("ActivityDoesNotExist", f"Activity Does Not Exist: '{arn}'")
     return activity
 

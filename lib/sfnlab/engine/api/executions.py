@@ -50,7 +50,10 @@ def start_sync_execution(request: Request) -> Response:
     answer = {name: description[name] for name in OF_A_SYNC_EXECUTION} | {
         "outputDetails": {"included": True},
         "traceHeader": execution.trace_header,
-        "billingDetails": {"billedMemoryUsedInMB": 64, "billedDurationInMilliseconds": max(tenths, 1) * 100},
+        "billingDetails": {
+            "billedMemoryUsedInMB": 64,
+            "billedDurationInMilliseconds": max(tenths, 1) * 100,
+        },
     }
     return _included(request, answer | (execution.failure.details if execution.failure else {}))
 
@@ -111,7 +114,9 @@ def redrive_execution(request: Request) -> Response:
         raise ApiError("ExecutionNotRedrivable", reason)
     execution.redrive()
     if token:
-        execution.redrive_tokens = (*execution.redrive_tokens, (token, request.now))[-REDRIVE_TOKENS:]
+        execution.redrive_tokens = (*execution.redrive_tokens, (token, request.now))[
+            -REDRIVE_TOKENS:
+        ]
     return {"redriveDate": request.now}
 
 
@@ -139,7 +144,9 @@ def get_execution_history(request: Request) -> Response:
     history, with_data = _execution(request).history, request.get("includeExecutionData", True)
     step = -1 if request.get("reverseOrder") else 1
     numbers = range(1, history.count + 1)[::step]
-    return request.page("events", numbers, lambda n: n * step, lambda n: history.event(n, with_data))
+    return request.page(
+        "events", numbers, lambda n: n * step, lambda n: history.event(n, with_data)
+    )
 
 
 @operation
@@ -193,5 +200,5 @@ def _execution(request: Request, may_be_express_child: bool = False) -> Executio
 def _included(request: Request, description: dict[str, Any]) -> dict[str, Any]:
     if request.get("includedData") != "METADATA_ONLY":
         return description
-    hidden = dict.fromkeys(["input", "output", "error", "cause"])
-    return description | hidden | dict.fromkeys(["inputDetails", "outputDetails"], {"included": False})  # noqa: RUF024
+    hidden = {f"{name}Details": {"included": False} for name in ("input", "output")}
+    return description | hidden | dict.fromkeys(["input", "output", "error", "cause"])

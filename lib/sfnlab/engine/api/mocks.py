@@ -43,7 +43,11 @@ def check_mock(request: Request, state: State) -> None:
     result, mode = json_in(mock["result"], "Mocked result"), mock.get("fieldValidationMode")
     if isinstance(state, Task):
         is_checked = mode != "NONE" and state.call.pattern == "request-response"
-        if is_checked and (operation := services.operation_of(state.call)) and operation.output_shape:
+        if (
+            is_checked
+            and (operation := services.operation_of(state.call))
+            and operation.output_shape
+        ):
             _check(result, operation.output_shape, "result", state.call.sdk, mode != "PRESENT")
     elif isinstance(state, Map) and state.writer and state.writer.arguments:
         if not isinstance(result, dict):
@@ -51,7 +55,9 @@ def check_mock(request: Request, state: State) -> None:
     elif not isinstance(result, list):
         raise invalid("Mocked result must be an array.")
     elif isinstance(state, Parallel) and len(result) != len(state.branches):
-        raise invalid("Mocked result must contain the same number of items as number of Parallel branches.")
+        raise invalid(
+            "Mocked result must contain the same number of items as number of Parallel branches."
+        )
 
 
 def _check(value: Any, shape: Any, field: str, sdk: bool, is_strict: bool) -> None:
@@ -66,7 +72,9 @@ def _check(value: Any, shape: Any, field: str, sdk: bool, is_strict: bool) -> No
         if (name := services.spelt(member, sdk)) in value:
             _check(value[name], inner, name, sdk, is_strict)
         elif is_strict and member in shape.required_members:
-            raise invalid(f"Mock result schema validation error: Required field '{name}' is missing")
+            raise invalid(
+                f"Mock result schema validation error: Required field '{name}' is missing"
+            )
 
 
 def _problem(value: Any, shape: Any) -> str | None:

@@ -116,7 +116,8 @@ def without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def broken(value: str | None, field: str, rule: str) -> str:
-    return f"Value {value + ' ' if value else ''}at '{field}' failed to satisfy constraint: Member must {rule}"
+    subject = f"Value {value} at '{field}'" if value else f"Value at '{field}'"
+    return f"{subject} failed to satisfy constraint: Member must {rule}"
 
 
 def _violations(value: Any, shape: Any, field: str) -> Iterator[str]:
@@ -145,7 +146,9 @@ def _violations(value: Any, shape: Any, field: str) -> Iterator[str]:
             options = STATUSES if field == "statusFilter" else options
             rules.append(f"satisfy enum value set: [{', '.join(options)}]")
         for rule in rules:
-            yield broken(None if limits.get("sensitive") else f"'{_shown(value, shape)}'", field, rule)
+            yield broken(
+                None if limits.get("sensitive") else f"'{_shown(value, shape)}'", field, rule
+            )
         for number, item in enumerate(value if kind == "list" else (), 1):
             yield from _violations(item, shape.member, f"{field}.{number}.member")
 

@@ -24,9 +24,9 @@ from sfnlab.engine.machines import Machine, Revision
 DEFAULTS: dict[str, Any] = {
     "loggingConfiguration": {"level": "OFF", "includeExecutionData": False},
     "tracingConfiguration": {"enabled": False},
-    "encryptionConfiguration": {"type": "AWS_OWNED_KEY"},
 }
-SETTINGS = "definition", "roleArn", *DEFAULTS
+OWN_KEY = {"type": "AWS_OWNED_KEY"}
+SETTINGS = "definition", "roleArn", "encryptionConfiguration", *DEFAULTS
 MOST_TAGS = 50
 
 
@@ -49,7 +49,9 @@ def create_state_machine(request: Request) -> Response:
 def update_state_machine(request: Request) -> Response:
     require_active(machine := request.machine())
     if not request.keys() & set(SETTINGS):
-        settings = "the definition, the role ARN, the LoggingConfiguration, or the TracingConfiguration"
+        settings = (
+            "the definition, the role ARN, the LoggingConfiguration, or the TracingConfiguration"
+        )
         raise ApiError("MissingRequiredParameter", f"Either {settings} must be specified")
     changed = _checked(request, machine.revision.settings, machine.type)
     if changed[0] != machine.revision.settings:
@@ -88,7 +90,9 @@ def describe_state_machine(request: Request) -> Response:
 def described(revision: Revision, request: Request) -> dict[str, Any]:
     hidden = {"definition": "{}"} if request.get("includedData") == "METADATA_ONLY" else {}
     references = revision.program.variable_references or None
-    return revision.settings | hidden | {"revisionId": revision.id, "variableReferences": references}
+    return (
+        revision.settings | hidden | {"revisionId": revision.id, "variableReferences": references}
+    )
 
 
 @operation
@@ -98,7 +102,12 @@ def list_state_machines(request: Request) -> Response:
 
     def show(arn: str) -> dict[str, Any]:
         each = machines[arn]
-        return {"stateMachineArn": arn, "name": each.name, "type": each.type, "creationDate": each.created}
+        return {
+            "stateMachineArn": arn,
+            "name": each.name,
+            "type": each.type,
+            "creationDate": each.created,
+        }
 
     return request.page("stateMachines", arns, str, show)
 
@@ -106,7 +115,9 @@ def list_state_machines(request: Request) -> Response:
 @operation
 def validate_state_machine_definition(request: Request) -> Response:
     try:
-        found = compiler.diagnose(compiler.parse(request["definition"]), request.get("type") == "EXPRESS")
+        found = compiler.diagnose(
+            compiler.parse(request["definition"]), request.get("type") == "EXPRESS"
+        )
     except InvalidDefinition as refusal:
         found = refusal.diagnostics
     wanted = [each for each in found if each.severity in ("ERROR", request.get("severity"))]
@@ -167,7 +178,11 @@ def _tags_of(request: Request) -> dict[str, str]:
 def _published(request: Request, machine: Machine) -> dict[str, str]:
     if not request.get("publish"):
         return {}
-    return {"stateMachineVersionArn": publish(machine, request.get("versionDescription"), request.now).arn}
+    return {
+        "stateMachineVersionArn": publish(
+            machine, request.get("versionDescription"), request.now
+        ).arn
+    }
 
 
 def _checked(request: Request, before: dict[str, Any], kind: str) -> tuple[dict[str, Any], Program]:
@@ -182,7 +197,7 @@ def _checked(request: Request, before: dict[str, Any], kind: str) -> tuple[dict[
     require_role(settings["roleArn"])
     if "loggingConfiguration" in request:
         _check_logging(request, settings["loggingConfiguration"])
-    encryption = settings["encryptionConfiguration"]
+    encryption = settings.get("encryptionConfiguration", OWN_KEY)
     if (encryption["type"] == "CUSTOMER_MANAGED_KMS_KEY") != ("kmsKeyId" in encryption):
         problem = "A kmsKeyId goes with the type CUSTOMER_MANAGED_KMS_KEY, and only with it."
         raise ApiError("InvalidEncryptionConfiguration", problem)
@@ -220,5 +235,7 @@ def _check_managed_rules(request: Request, program: Program, role: str) -> None:
             rule = job and job.rule and f"arn:aws:events:{region}:{account}:rule/{job.rule}"
             for action in "events:PutRule", "events:PutTargets", "events:DescribeRule":
                 if rule and request.engine.world.denial(role, action, rule):
-                    problem = f"is not authorized to create managed-rule. It needs {action} on {rule}."
+                    problem = (
+                        f"is not authorized to create managed-rule. It needs {action} on {rule}."
+                    )
                     raise ApiError("AccessDeniedException", f"'{role}' {problem}")

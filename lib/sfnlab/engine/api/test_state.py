@@ -1,5 +1,6 @@
 """TestState: one try at one state, by the interpreter's own steps."""
 
+import json
 import uuid
 from typing import Any
 
@@ -121,7 +122,7 @@ class Trial(Execution):
             items = list(items_of(text, state.reader.config, "S3")) if text else []
         else:
             items = items_in(found := state.items(data, visit))
-            seen |= {} if state.is_jsonata else {"afterItemsPath": visit.text_of(found)}
+            seen |= {} if state.is_jsonata else {"afterItemsPath": json.dumps(found)}
         inputs, tolerance = selected(visit, state, items), Tolerance.of(visit, state)
         if state.item_selector:
             seen["afterItemSelector"] = dumps([value for value, _ in inputs])

@@ -23,7 +23,9 @@ def publish(machine: Machine, description: str | None, now: float) -> Version:
     latest = next(reversed(machine.versions.values()), None)
     if not latest or latest.revision is not machine.revision:
         machine.last_version += 1
-        latest = Version(f"{machine.arn}:{machine.last_version}", machine.revision, now, description)
+        latest = Version(
+            f"{machine.arn}:{machine.last_version}", machine.revision, now, description
+        )
         machine.versions[latest.arn] = latest
     return latest
 

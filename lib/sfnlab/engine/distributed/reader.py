@@ -11,7 +11,7 @@ from compression import zstd
 from typing import Any
 
 from sfnlab.asl.integration import Integration
-from sfnlab.asl.language import services
+from sfnlab.asl.language import java, services
 from sfnlab.asl.language.failures import Failure, NotSupported
 from sfnlab.asl.language.json_text import NotJson, loads
 from sfnlab.asl.language.maps import DELIMITERS
@@ -102,7 +102,9 @@ def _listing(s3: Callable[..., Any], request: dict[str, str]) -> Iterator[dict[s
         request = request | {"ContinuationToken": page["NextContinuationToken"]}
 
 
-def _file(s3: Callable[..., Any], config: dict[str, Any], request: dict[str, str]) -> Iterator[Item]:
+def _file(
+    s3: Callable[..., Any], config: dict[str, Any], request: dict[str, str]
+) -> Iterator[Item]:
     key, data = request["Key"], s3("getObject", **request)["Body"].read()
     if decompress := DECOMPRESS.get(key.rpartition(".")[2].lower()):
         try:
@@ -134,7 +136,8 @@ def _rows(text: str, config: dict[str, Any]) -> Iterator[dict[str, str]]:
     headers = config["CSVHeaders"] or next(rows, [])
     if len(set(headers)) < len(headers):
         raise Unreadable("CSV headers cannot contain duplicates.")
-    return (dict(zip(headers, itertools.chain(row, itertools.repeat("")), strict=False)) for row in rows)
+    columns = [(name, headers.index(name)) for name in java.in_hash_order(headers)]
+    return ({name: row[at] if at < len(row) else "" for name, at in columns} for row in rows)
 
 
 def _pointed_at(data: Any, pointer: str | None) -> Any:

@@ -100,7 +100,9 @@ def batches(visit: Visit, batcher: ItemBatcher, inputs: list[tuple[Any, str]]) -
 
 
 class MapRun:
-    def __init__(self, parent: Execution, state: Map, concurrency: int, tolerance: Tolerance) -> None:
+    def __init__(
+        self, parent: Execution, state: Map, concurrency: int, tolerance: Tolerance
+    ) -> None:
         self.parent, self.state = parent, state
         self.concurrency, self.tolerance = concurrency, tolerance
         self.label = state.label or str(uuid.uuid5(uuid.NAMESPACE_OID, state.name))
@@ -193,7 +195,9 @@ class MapRun:
     def _require(self, action: str, resource: str) -> None:
         role = self.parent.revision.settings["roleArn"]
         if reason := self.parent.engine.world.denial(role, action, resource):
-            cause = f"{role} is not authorized to perform: {action} on resource: {resource} {reason}"
+            cause = (
+                f"{role} is not authorized to perform: {action} on resource: {resource} {reason}"
+            )
             raise Fatal("States.Runtime", f"Error contacting AWS Service. | {cause}")
 
 

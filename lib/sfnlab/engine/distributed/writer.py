@@ -38,7 +38,9 @@ class Writer:
 
         def put() -> None:
             for key, text in files.items():
-                call_s3(run.parent, Unwritable, "putObject", Bucket=bucket, Key=key, Body=text.encode())
+                call_s3(
+                    run.parent, Unwritable, "putObject", Bucket=bucket, Key=key, Body=text.encode()
+                )
 
         await run.parent.scheduler.elsewhere(run.parent.engine.world.submit, put)
         run.has_results = True
@@ -48,7 +50,9 @@ class Writer:
     def _files(self, run: MapRun) -> dict[str, str]:
         """The manifest comes last."""
         redrive = f"Redrive-{run.redrive_count}" if run.redrive_count else ""
-        folder = "/".join(filter(None, [self._place.get("Prefix", "").rstrip("/"), run.id, redrive]))
+        folder = "/".join(
+            filter(None, [self._place.get("Prefix", "").rstrip("/"), run.id, redrive])
+        )
         files: dict[str, str] = {}
         listed: dict[str, list[dict[str, Any]]] = {"FAILED": [], "PENDING": [], "SUCCEEDED": []}
         for name, entries in listed.items():
@@ -82,5 +86,7 @@ def _record(child: Execution) -> dict[str, Any]:
     for name, value in sorted(child.description().items()):
         if value is not None and name != "mapRunArn":
             shown = {"Included": True} if name.endswith("Details") else value
-            record[name[0].upper() + name[1:]] = timestamp(value) if name.endswith("Date") else shown
+            record[name[0].upper() + name[1:]] = (
+                timestamp(value) if name.endswith("Date") else shown
+            )
     return record

@@ -1,7 +1,6 @@
 """Answers a Task by calling its service, with the results and the error names that AWS gives."""
 
 import contextlib
-import functools
 import re
 from collections.abc import Callable
 from http import HTTPStatus
@@ -40,13 +39,14 @@ NAMES = {
     "sqs": Names("SQS", "AmazonSQS", "AmazonSQSException"),
     "states": Names("StepFunctions", "AWSStepFunctions", "AWSStepFunctionsException"),
 }
+SEEN_WITH_A_COUNT = {"Lambda", "Sfn", "Sqs"}  # No recording of another service has it.
 MAY_WAIT = {"Invoke", "ReceiveMessage", "GetActivityTask", "StartSyncExecution", "TestState"}
-API_ID = re.compile(r"(\w+)\.execute-api\.|/_aws/execute-api/(\w+)")
+API_ID = re.compile(r"(\w+)\.execute-api\.|/(?:_aws/execute-api|restapis)/(\w+)")
 UNKNOWN_HOST = re.compile(r"https?://(?![^/]*(?:amazonaws\.com|localhost|127\.0\.0\.1))([^/:]+)")
 
 
 async def answer(attempt: Attempt) -> str:
-    call, world = attempt.call, attempt.engine.world
+    call = attempt.call
     if call.pattern == "activity":
         return await _activity(attempt)
     operation = services.operation_of(call)
@@ -55,9 +55,9 @@ async def answer(attempt: Attempt) -> str:
     await attempt.start()
     may_wait = not operation or operation.name in MAY_WAIT
     work = SPECIAL.get(call.api, _call)
-    text = await attempt.engine.scheduler.elsewhere(
-        functools.partial(world.submit, may_wait=may_wait),
+    text = await attempt.elsewhere(
         lambda: work(attempt),
+        may_wait,
         if_unwanted=lambda text: call.pattern == "sync" and jobs.stop(attempt, loads(text)),
     )
     if call.pattern == "request-response":
@@ -133,6 +133,8 @@ def _function(attempt: Attempt) -> str:
 
 def _invoke(attempt: Attempt) -> str:
     result = _respond(attempt, {"Payload": b"{}"} | attempt.request)
+    if result.get("FunctionError"):
+        result["Payload"] = dumps(loads(result["Payload"]))
     return dumps(result | {"Payload": loads(_payload_of(result))})
 
 
@@ -197,6 +199,10 @@ def _call_api(attempt: Attempt) -> str:
     return dumps({"Headers": reply.headers, "ResponseBody": answered} | status)
 
 
+def client_error(operation: Any) -> str:
+    return f"{services.class_name(operation.service_model.service_id)}.SdkClientException"
+
+
 def _failure(call: Integration, operation: Any, response: Any) -> Failure:
     error, metadata = response["Error"], response["ResponseMetadata"]
     code, message = error.get("Code", ""), error.get("Message", "")
@@ -215,7 +221,8 @@ def _failure(call: Integration, operation: Any, response: Any) -> Failure:
     if call.sdk or not call.action:
         about = f"Service: {service}, Status Code: {status}, Request ID: {request_id}"
         about += f", Extended Request ID: {metadata.get('HostId')}" * (service == "S3")
-        return Failure(name, f"{message} ({about}) (SDK Attempt Count: 1)")
+        count = " (SDK Attempt Count: 1)" * (service in SEEN_WITH_A_COUNT)
+        return Failure(name, f"{message} ({about}){count}")
     about = f"Service: {NAMES[call.service].client}; Status Code: {status}; Error Code: {code}"
     return Failure(name, f"{message} ({about}; Request ID: {request_id}; Proxy: null)")
 

@@ -59,7 +59,10 @@ JOBS = {
     "ecs": Job(
         "ecs",
         lambda job: _ecs_task(job)["task"].rpartition("/")[2],
-        ("DescribeTasks", lambda job: {"cluster": (x := _ecs_task(job))["cluster"], "tasks": [x["task"]]}),
+        (
+            "DescribeTasks",
+            lambda job: {"cluster": (x := _ecs_task(job))["cluster"], "tasks": [x["task"]]},
+        ),
         ("StopTask", lambda job: _ecs_task(job) | {"reason": REASON}),
         "StepFunctionsGetEventsForECSTaskRule",
         lambda answer: answer["Tasks"][0],
@@ -69,7 +72,10 @@ JOBS = {
         "glue",
         lambda job: job["JobRunId"],
         ("GetJobRun", lambda job: {"JobName": job["JobName"], "RunId": job["JobRunId"]}),
-        ("BatchStopJobRun", lambda job: {"JobName": job["JobName"], "JobRunIds": [job["JobRunId"]]}),
+        (
+            "BatchStopJobRun",
+            lambda job: {"JobName": job["JobName"], "JobRunIds": [job["JobRunId"]]},
+        ),
         None,
         lambda answer: answer["JobRun"],
         _ending("JobRunState", "FAILED", "STOPPED", "TIMEOUT", "ERROR"),
@@ -94,7 +100,9 @@ async def wait(attempt: Attempt, started: Json) -> str:
     child = engine.executions.get(job_id) or engine.latest_express.get(job_id)
     try:
         while attempt.reply is None:
-            if (seen := _describe(child) if child else await _look(attempt, job, started)) is not None:
+            if (
+                seen := _describe(child) if child else await _look(attempt, job, started)
+            ) is not None:
                 has_succeeded = job.has_succeeded(seen)
             if seen and has_succeeded is not None:
                 return _result(attempt, seen, has_succeeded)

@@ -31,7 +31,11 @@ def request_for(state: Task, arguments: Any) -> Any:
             shape, service = operation.input_shape, operation.service_model.service_name
             if state.call.api == "lambda:invoke" and not state.arguments:
                 raise Unusable("The field 'FunctionName' is required but was missing")
-            return _Request(state.call.sdk, service).of(arguments, shape, "Parameters") if shape else {}
+            return (
+                _Request(state.call.sdk, service).of(arguments, shape, "Parameters")
+                if shape
+                else {}
+            )
     except Unusable as problem:
         field = "Arguments" if state.is_jsonata else "Parameters"
         raise Runtime(
@@ -76,7 +80,12 @@ class _Request:
                 raise Unusable(f"The field '{name}' is not supported by Step Functions")
             if each is not None:  # A null is as good as no field, and the service says if it minds.
                 request[members[name]] = self.of(each, shape.members[members[name]], name)
-        given = {members[name] for name in value}
+        # One that is part of the URL cannot be sent at all.
+        given = request.keys() | {
+            member
+            for member in map(members.get, value)
+            if "location" not in shape.members[member].serialization
+        }
         for member in shape.required_members:
             if member not in given and not shape.members[member].metadata.get("idempotencyToken"):
                 name = services.spelt(member, self._sdk)

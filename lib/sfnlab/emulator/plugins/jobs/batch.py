@@ -3,11 +3,11 @@
 import uuid
 from typing import Any
 
-from sfnlab.emulator.plugins import bus
-from sfnlab.emulator.plugins.bus import milliseconds
+from sfnlab.emulator.plugins.events import bus
+from sfnlab.emulator.plugins.events.bus import milliseconds
+from sfnlab.emulator.plugins.gateway.unsupported import not_supported
 from sfnlab.emulator.plugins.jobs.registry import Revisions
 from sfnlab.emulator.plugins.jobs.runner import JobRun, arn, refusal, variables_of, with_overrides
-from sfnlab.emulator.plugins.unsupported import not_supported
 
 STATUS = {
     "starting": "STARTING",

@@ -4,12 +4,12 @@ import functools
 import uuid
 from typing import Any
 
-from sfnlab.emulator.plugins import bus
+from sfnlab.emulator.plugins.events import bus
+from sfnlab.emulator.plugins.gateway.unsupported import not_supported
+from sfnlab.emulator.plugins.iam.enforcement import require
+from sfnlab.emulator.plugins.iam.policies import Need
 from sfnlab.emulator.plugins.jobs.registry import Revisions
 from sfnlab.emulator.plugins.jobs.runner import JobRun, arn, refusal, variables_of, with_overrides
-from sfnlab.emulator.plugins.roles.enforcement import require
-from sfnlab.emulator.plugins.roles.policies import Need
-from sfnlab.emulator.plugins.unsupported import not_supported
 
 STATUS = {"starting": "PROVISIONING", "running": "RUNNING"}
 _clusters: set[str] = set()

@@ -6,9 +6,9 @@ from typing import Any
 from botocore.exceptions import ClientError
 from localstack.aws.connect import connect_to
 
-from sfnlab.emulator.plugins import bus
+from sfnlab.emulator.plugins.events import bus
+from sfnlab.emulator.plugins.gateway.unsupported import not_supported
 from sfnlab.emulator.plugins.jobs.runner import JobRun, arn, refusal
-from sfnlab.emulator.plugins.unsupported import not_supported
 
 _definitions: dict[str, dict[str, Any]] = {}  # by ARN
 _runs: dict[str, tuple[JobRun, dict[str, Any]]] = {}  # by id

@@ -13,8 +13,8 @@ from localstack.aws.api import CommonServiceException
 from localstack.aws.connect import connect_to
 
 from sfnlab.emulator.plugins.children import Child, Exited, Flooded
-from sfnlab.emulator.plugins.clock.core import on_the_clock
-from sfnlab.emulator.plugins.clock.workflows import announce_end
+from sfnlab.emulator.plugins.clock import on_the_clock
+from sfnlab.emulator.plugins.stepfunctions.provider import ENGINE
 
 # On AWS no job is running yet when the call that starts it returns.
 PROVISIONING_SECONDS = 0.3
@@ -83,7 +83,7 @@ class JobRun:
                     self._run(child, seconds)
         finally:
             self.ended = datetime.now(UTC)
-            announce_end(self._stream["logStreamName"].rpartition("/")[2])  # it ends in the id
+            ENGINE.job_ended(self._stream["logStreamName"].rpartition("/")[2])  # it ends in the id
             self._announce()
 
     def _provision(self) -> bool:

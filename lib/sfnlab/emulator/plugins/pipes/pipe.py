@@ -10,11 +10,12 @@ from localstack.aws.connect import connect_to
 from localstack.services.sqs.models import sqs_stores
 from localstack.utils.event_matcher import validate_event_pattern
 
-from sfnlab.emulator.plugins import bus, engine
+from sfnlab.emulator.plugins.events import bus
+from sfnlab.emulator.plugins.gateway.unsupported import not_supported
+from sfnlab.emulator.plugins.iam.enforcement import missing_to_read
 from sfnlab.emulator.plugins.pipes import templates
-from sfnlab.emulator.plugins.queue_reader import QueueReader, Record, with_json_body
-from sfnlab.emulator.plugins.roles.enforcement import missing_to_read
-from sfnlab.emulator.plugins.unsupported import not_supported
+from sfnlab.emulator.plugins.sqs.reader import QueueReader, Record, with_json_body
+from sfnlab.emulator.plugins.stepfunctions.provider import ENGINE
 
 SUPPORTED_PARAMETERS = {
     "SourceParameters": {"FilterCriteria", "SqsQueueParameters"},
@@ -120,11 +121,8 @@ def _check(settings: dict[str, Any]) -> None:
     batching = source.get("SqsQueueParameters", {})
     if batching.get("BatchSize", 1) > 10 and not batching.get("MaximumBatchingWindowInSeconds"):
         raise ValidationException("A BatchSize over 10 needs a MaximumBatchingWindowInSeconds.")
-    region, account = settings["Target"].split(":")[3:5]
-    target = engine.stores[account][region].state_machines.get(
-        ":".join(settings["Target"].split(":")[:7])
-    )
-    if target and target.sm_type == "STANDARD" and _waits_for_result(settings):
+    target = ENGINE.machines.get(":".join(settings["Target"].split(":")[:7]))
+    if target and target.type == "STANDARD" and _waits_for_result(settings):
         raise ValidationException(
             "A Standard state machine needs the InvocationType FIRE_AND_FORGET, in "
             "TargetParameters.StepFunctionStateMachineParameters. The default is REQUEST_RESPONSE."

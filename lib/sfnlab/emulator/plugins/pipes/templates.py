@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from sfnlab.emulator.plugins import engine
+from sfnlab.asl.language.jsonpath import NoSuchPath, Path
 
 VARIABLE = r"<(\$[^<>\s]*|aws\.pipes\.[\w.-]+)>"
 TEXT_OR_VARIABLE = re.compile(rf'"(?:[^"\\]|\\.)*"|{VARIABLE}')
@@ -16,12 +16,8 @@ def fill(template: str, event: dict[str, Any], reserved: dict[str, Any]) -> Any:
 
     def value_of(variable: str) -> Any:
         try:
-            return (
-                reserved[variable]
-                if variable in reserved
-                else engine.json_path.extract_json(variable, event)
-            )
-        except engine.json_path.NoSuchJsonPathError:
+            return reserved[variable] if variable in reserved else Path(variable).find(event)
+        except NoSuchPath:
             return MISSING
 
     def inside_text(match: re.Match[str]) -> str:

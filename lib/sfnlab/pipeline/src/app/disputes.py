@@ -1,7 +1,7 @@
 """What happens when a vendor's report disagrees with what the pipeline has acted on.
 
 Webhooks can come in any order, so the report only raises the question. The vendor's API answers it.
-That API can lag behind its webhooks, so when it denies a failure it is asked once more, later.
+That API can lag behind its webhooks, so it is asked once more, later, unless a person has been told.
 """
 
 from dataclasses import dataclass
@@ -11,6 +11,8 @@ from .model import ERRORS, Json, Step, Wait, execution_name, fingerprint_of, ste
 from .statuses import NEEDS_ATTENTION, UNDER_WAY, StatusTable
 from .waits import WaitTable
 from .workflow import Workflow
+
+TOLD = "A person has been told."
 
 
 class NotEnded(Exception):
@@ -32,7 +34,7 @@ class Disputes:
         step = Step.with_reference(reference, request)
         job = f"The {step.name} job of attempt {step.request['attempt']}"
         try:
-            note = f"{job} was reported on again. {self._put_right(step, wait, request)}"
+            result = self._put_right(step, wait, request)
         except Exception as failure:
             if not is_overdue:
                 self.statuses.note(request, reference, f"{job} is in doubt.", is_settled=False)
@@ -43,8 +45,9 @@ class Disputes:
                 raise NotEnded(cause) from None
             self.endings.hand_over(request, "Disputed", cause)
         else:
+            note = f"{job} was reported on again. {result}"
             self.statuses.note(request, reference, note, is_settled=True)
-            if wait.is_said_to_have_failed and not is_second_look:
+            if result != TOLD and not is_second_look:
                 self.endings.letters.look_again(wait)
 
     def _put_right(self, step: Step, wait: Wait, request: Json) -> str:
@@ -65,7 +68,7 @@ class Disputes:
         # The goods may have gone, or a person may have settled it. So it is for a person to say.
         if status == NEEDS_ATTENTION or (is_needed and status == "Complete"):
             self.endings.hand_over(request, "Disputed", cause)
-            return "A person has been told."
+            return TOLD
         self.endings.undo(step, error)
         return "Its vendor confirms that it is undone."
 

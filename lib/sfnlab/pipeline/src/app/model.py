@@ -173,11 +173,6 @@ class Wait:
     def was_declined(self) -> bool:
         return self.status == "FAILED" and not self.late_outcome
 
-    @property
-    def is_said_to_have_failed(self) -> bool:
-        late = (self.late_outcome or {}).get("status")
-        return self.is_relied_on and late not in (None, "PENDING", "COMPLETED")
-
     def is_disputed_by(self, outcome: Json | None) -> bool:
         """With no outcome it is a report of progress, or of a status that we do not know."""
         if self.has_a_twin():

@@ -1,0 +1,1 @@
+"""What LocalStack's CloudFormation lacks for the stacks that we deploy."""

@@ -1,1 +1,0 @@
-"""Where LocalStack differs from AWS. tests/conformance has the evidence for each module."""

@@ -1,0 +1,1 @@
+"""DynamoDB from moto, in place of the Java server that LocalStack would download."""

@@ -1,0 +1,1 @@
+"""EventBridge's schedules, and the events that AWS's own services publish."""

@@ -1,0 +1,1 @@
+"""SQS on the clock, and the reader that triggers and pipes share."""

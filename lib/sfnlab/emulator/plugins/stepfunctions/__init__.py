@@ -1,0 +1,1 @@
+"""Step Functions, from our own engine."""

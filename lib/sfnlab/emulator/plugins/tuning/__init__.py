@@ -1,1 +1,0 @@
-"""Speed. Leaving these out gives the baseline that `make bench` compares with."""
