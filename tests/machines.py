@@ -15,6 +15,14 @@ def chain(*states, **top_level):
     return {"StartAt": "S0", "States": named, **top_level}
 
 
+def forever(state):
+    """A loop that never takes the way out, which AWS demands that it have."""
+    rule = {"Variable": "$.done", "IsPresent": True, "Next": "Done"}
+    check = {"Type": "Choice", "Choices": [rule], "Default": "Again"}
+    states = {"Again": state | {"Next": "Check"}, "Check": check, "Done": {"Type": "Succeed"}}
+    return {"StartAt": "Again", "States": states}
+
+
 def task(resource, parameters, **fields):
     return {
         "Type": "Task",

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 TOKEN = "AQB4AAAAKgAAAAMAAAAA" + "q7+Zk/3xT9" * 68 + "=="
-PASS_TOKEN = {"MessageBody": {"token.$": "$$.Task.Token"}}
+PASS_TOKEN = {"QueueUrl": "orders", "MessageBody": {"token.$": "$$.Task.Token"}}
 NOON = datetime(2026, 1, 5, 12, tzinfo=UTC)
 
 

@@ -34,12 +34,12 @@ def test_a_missing_state_or_an_unsupported_suffix_is_refused_at_creation(lab, sf
 @pytest.mark.parametrize(
     ("state", "message"),
     [
-        ({"Type": "Pass", "Paramters": {}}, 'Did you mean "Parameters"'),
-        ({"Type": "Pass", "InputPath": "order"}, r'"order" is not a path'),
-        (task("states:startExecution", CHILD, Retry=[{"ErrorEquals": "E"}]), "should be a list"),
-        ({"Type": "Task", "Resource": "ecs:runTask"}, "starts with arn:aws:states:::"),
-        ({"Type": "Wait", "Seconds": 1, "SecondsPath": "$"}, "both Seconds and SecondsPath$"),
-        ({"Type": "Parallel"}, "Branches is missing$"),
+        ({"Type": "Pass", "Paramters": {}}, "Did you mean .Parameters."),
+        ({"Type": "Pass", "InputPath": "order"}, "not a valid JSONPath.* at /States/S0/InputPath"),
+        (task("states:startExecution", CHILD, Retry=[{"ErrorEquals": "E"}]), "type .ARRAY."),
+        ({"Type": "Task", "Resource": "ecs:runTask"}, "ecs:runTask is not recognized"),
+        ({"Type": "Wait", "Seconds": 1, "SecondsPath": "$"}, "exactly one of these fields"),
+        ({"Type": "Parallel"}, "required: .Branches."),
     ],
 )
 def test_a_typo_is_named_in_plain_words(lab, sfn, state, message):

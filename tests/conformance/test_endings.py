@@ -1,7 +1,7 @@
 """The evidence is the API reference for DescribeExecution, one reporter's measurements on AWS
 (floci-io/floci, issue 2734), and aws/aws-lambda-dotnet pull request 2544 for the event's dates."""
 
-from machines import chain, event_types, events_to, run, task
+from machines import chain, event_types, events_to, forever, run, task
 
 WAIT = chain({"Type": "Wait", "Seconds": 3600})
 
@@ -13,9 +13,9 @@ def test_a_stopped_execution_reports_the_error_and_cause(lab, sfn):
     assert (execution.error, execution.cause) == ("Withdrawn", "No longer needed")
 
 
-def test_a_stopped_loop_is_always_aborted(lab, sfn):
-    again = {"Type": "Pass", "Parameters": {"a.$": "$.a", "b": [{"c.$": "$.a"}]}, "Next": "Again"}
-    machine = lab.state_machine("loop", {"StartAt": "Again", "States": {"Again": again}})
+def test_a_stopped_loop_is_always_aborted(lab, sfn, queue):
+    send = task("sqs:sendMessage", {"QueueUrl": queue, "MessageBody.$": "$"}, ResultPath=None)
+    machine = lab.state_machine("loop", forever(send))
     for _ in range(24):
         execution = lab.start(machine, {"a": 1})
         sfn.stop_execution(executionArn=execution.arn, error="Enough")

@@ -27,7 +27,7 @@ def test_a_failed_expression_has_its_own_event_with_its_place(lab, state, locati
     "state",
     [
         task("dynamodb:getItem", {"TableName": "t", "Key.$": "$.missing"}),
-        task("sqs:sendMessage", {}, TimeoutSecondsPath="$.missing"),
+        task("glue:startJobRun", {"JobName": "j"}, TimeoutSecondsPath="$.missing"),
     ],
 )
 def test_a_missing_path_ends_the_execution_before_its_task_begins(lab, state):

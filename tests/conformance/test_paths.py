@@ -27,4 +27,4 @@ def test_a_path_gives_what_aws_gives(lab, path, expected):
 
 def test_a_result_cannot_be_placed_inside_a_value_that_is_no_object(lab):
     state = {"Type": "Pass", "Result": 1, "ResultPath": "$.order.result"}
-    assert run(lab, chain(state), {"order": "text"}).wait().error == "States.ResultPathMatchFailure"
+    assert run(lab, chain(state), {"order": "text"}).wait().error == "States.ReferencePathConflict"

@@ -20,7 +20,7 @@ def test_a_task_reaches_a_rest_api_by_its_aws_host(lab, place):
         ("sqs:sendMessage", {"QueueUrl.$": "$", "MessageBody": None}, "SQS.AmazonSQSException"),
         (
             "dynamodb:putItem",
-            {"TableName": "rows"},
+            {"TableName": "rows", "Item": None},
             "DynamoDB.AmazonDynamoDBException",
         ),
         (

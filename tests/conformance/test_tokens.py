@@ -1,4 +1,4 @@
-"""Each test here fails without the plugin that its file is named after. Docstrings are evidence."""
+"""Task tokens. Each docstring gives the evidence."""
 
 import base64
 from concurrent.futures import ThreadPoolExecutor

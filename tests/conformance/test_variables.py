@@ -12,10 +12,10 @@ def test_a_jsonpath_state_reads_variables(lab):
     assert execution.output == {"x": "Ada", "y": "jam", "z": "Hi Ada"}
 
 
-def test_an_unassigned_variable_is_named(lab):
-    execution = run(lab, chain({"Type": "Pass", "Parameters": {"x.$": "$nobody"}})).wait(10)
+def test_a_variable_that_is_read_too_early_is_named(lab):
+    execution = run(lab, chain({"Type": "Pass", "Parameters": {"x.$": "$name"}}, ASSIGN)).wait(10)
     assert execution.error == "States.Runtime"
-    assert "'$nobody'" in execution.cause
+    assert "'$name'" in execution.cause
 
 
 def test_a_states_output_sees_the_values_from_before_its_own_assign(lab):

@@ -10,7 +10,7 @@ import urllib3
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from machines import callback, chain, ecs_job, run, task
+from machines import callback, chain, ecs_job, forever, run, task
 from sfnlab.workshop import Lesson
 
 HOUR, DAY = 3600, 86_400
@@ -268,7 +268,7 @@ def test_a_skip_that_cannot_settle_names_what_is_busy(lab, deploy):
 
 
 def test_an_interrupted_skip_leaves_a_running_clock(lab):
-    loop = {"StartAt": "Again", "States": {"Again": wait(1) | {"Next": "Again"}}}
+    loop = forever(wait(1))
     execution, began = run(lab, loop), lab.clock.time()
 
     def interrupt():

@@ -3,19 +3,9 @@
 import pytest
 from botocore.exceptions import ClientError
 
-from machines import alone, chain, run, task
+from machines import chain, run, task
 
 STREAM = "arn:aws:dynamodb:us-east-1:000000000000:table/rows/stream/1"
-
-
-def test_an_item_batcher(lab):
-    state = {
-        "Type": "Map",
-        "ItemBatcher": {"MaxItemsPerBatch": 2},
-        "ItemProcessor": alone("A", {"Type": "Pass"}),
-    }
-    with pytest.raises(ClientError, match=r"ItemBatcher \(in S0\) is not supported here"):
-        lab.state_machine("batches", chain(state))
 
 
 @pytest.mark.parametrize("resource", ["http:invoke", "athena:startQueryExecution.sync"])
@@ -26,7 +16,6 @@ def test_a_task_on_a_service_that_does_not_run_here(lab, resource):
 @pytest.mark.parametrize(
     ("service", "operation", "arguments"),
     [
-        ("stepfunctions", "redrive_execution", {"executionArn": "arn"}),
         ("codebuild", "list_projects", {}),
         ("ecs", "list_services", {}),
         ("lambda", "create_event_source_mapping", {"FunctionName": "f", "EventSourceArn": STREAM}),

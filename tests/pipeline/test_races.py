@@ -63,7 +63,7 @@ def test_a_dispute_is_settled_when_the_execution_is_forgotten(table, can_refund)
     parts.disputes.settle(PAYMENT.reference, is_overdue=True)
     assert parts.bank.cancel.call_args.args[0].reference == PAYMENT.reference
     assert parts.statuses.get("a")["status"] == ("Failed" if can_refund else "Needs Attention")
-    assert parts.sent_to() == ["loose ends"] + ["for a person"] * (not can_refund)
+    assert parts.sent_to() == ["loose ends", "loose ends" if can_refund else "for a person"]
 
 
 def test_a_dispute_that_a_redrive_overtakes_is_tried_again(table):

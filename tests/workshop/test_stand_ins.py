@@ -14,7 +14,10 @@ WAITING = {
     ),
     "ecs": task("ecs:runTask.sync", Parameters={"TaskDefinition": "t"}),
     "glue": task("glue:startJobRun.sync", Parameters={"JobName": "j"}),
-    "batch": task("batch:submitJob.sync", Parameters={"JobName": "j"}),
+    "batch": task(
+        "batch:submitJob.sync",
+        Parameters=dict.fromkeys(["JobName", "JobQueue", "JobDefinition"], "j"),
+    ),
     "child": task("states:startExecution.sync:2", Parameters={"StateMachineArn": "m"}),
     "athena": task("athena:startQueryExecution.sync", Parameters={"QueryString": "q"}),
     "activity": {"Type": "Task", "Resource": "arn:aws:states:us-east-1:000000000000:activity:a"},
@@ -24,7 +27,7 @@ PROMPT = {
     "sdk": task("aws-sdk:textract:getDocumentAnalysis", Parameters={"JobId": "j"}),
     "http": task("http:invoke", Parameters={"ApiEndpoint": "https://example.com"}),
     "api": task("apigateway:invoke", Parameters={"ApiEndpoint": "a", "Method": "GET"}),
-    "table": task("dynamodb:getItem", Parameters={"TableName": "t"}),
+    "table": task("dynamodb:getItem", Parameters={"TableName": "t", "Key": {}}),
     "topic": task("sns:publish", Parameters={"Message": "m"}),
     "bus": task("events:putEvents", Parameters={"Entries": []}),
 }

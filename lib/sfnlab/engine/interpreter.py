@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 from sfnlab.asl.language.failures import Failure, Fatal, Runtime
@@ -119,7 +119,7 @@ async def _persist(visit: Visit) -> Outcome:
     return visit.outcome(state.catchers[index].exit, failure.output)
 
 
-def first_for(failure: Failure, handlers: list[Retrier] | list[Catcher]) -> int | None:
+def first_for(failure: Failure, handlers: Sequence[Retrier | Catcher]) -> int | None:
     return next((n for n, each in enumerate(handlers) if failure.is_among(each.errors)), None)
 
 

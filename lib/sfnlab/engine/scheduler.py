@@ -133,7 +133,8 @@ class Scheduler:
 
     async def together(self, scripts: Iterable[Script]) -> None:
         """The first error cancels the rest, before any of them takes another step."""
-        parent, errors = self.current, []
+        parent, running = self.current, 0
+        errors: list[Exception] = []
 
         def on_end(error: Exception | None) -> None:
             nonlocal running

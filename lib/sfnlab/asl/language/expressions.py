@@ -185,7 +185,7 @@ def number(
     found = typed_query(fields, name, int, float)
     if not found and not fields.is_jsonata and fields.one_of(name, f"{name}Path"):
         parsed = path(fields, f"{name}Path", is_reference=True)
-        found = parsed and _number_at(parsed, name, kind)
+        found = _number_at(parsed, name, kind) if parsed else None
     if not found:
         value = fields.number(name, least, most, kind=kind)
         return None if value is None else constant(kind(value))

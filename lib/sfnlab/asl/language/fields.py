@@ -48,9 +48,8 @@ class Fields:
     def diagnostic(self, message: str, at: str = "", code: str = SCHEMA, **more: Any) -> Diagnostic:
         """`at` is a place inside this object, and by default its value is the one at fault."""
         location = f"{self.place}/{at}" if at else self.place or "/"
-        return Diagnostic(
-            code, message, location, self.state, **{"value": self.values.get(at)} | more
-        )
+        more.setdefault("value", self.values.get(at))
+        return Diagnostic(code, message, location, self.state, **more)
 
     def report(self, message: str, at: str = "", code: str = SCHEMA, **more: Any) -> None:
         self.diagnostics.append(self.diagnostic(message, at, code, **more))

@@ -49,8 +49,8 @@ class Query:
         self.variables = {node.value for node, _ in nodes if node.type == "variable"}
         self._reads = _fields_read(nodes, given)
         for node, has_item in nodes:
-            if problem := self._problem_with(node, has_item):
-                raise Refused("UNSUPPORTED_JSONATA_EXPRESSION", problem)
+            if reason := self._problem_with(node, has_item):
+                raise Refused("UNSUPPORTED_JSONATA_EXPRESSION", reason)
 
     def __call__(self, given: Any, setting: Setting) -> Any:
         frame = Jsonata.Frame(_functions())
@@ -134,7 +134,7 @@ def _nodes(node: Any, has_item: bool) -> Iterator[tuple[Any, bool]]:
 
 
 def _field_of_states(node: Any) -> str | None:
-    first, second, *_ = [*(node.steps or ()), None, None]
+    first, second, *_ = list(node.steps or []) + [None] * 2
     is_states = first and second and (first.type, first.value) == ("variable", "states")
     return second.value if is_states and second.type == "name" else None
 

@@ -106,9 +106,10 @@ def working(state: Fields) -> dict[str, Any]:
         exit.result_selector = expressions.template(state, "ResultSelector")
     retriers = [_retrier(each) for each in state.each("Retry", may_be_empty=True)]
     catchers = [_catcher(each) for each in state.each("Catch", may_be_empty=True)]
-    for name, handlers in ("Retry", retriers), ("Catch", catchers):
-        for number, handler in enumerate(handlers, 1):
-            if "States.ALL" in handler.errors and (handler.errors[1:] or number < len(handlers)):
+    named = {"Retry": [x.errors for x in retriers], "Catch": [x.errors for x in catchers]}
+    for name, lists in named.items():
+        for number, errors in enumerate(lists, 1):
+            if "States.ALL" in errors and (errors[1:] or number < len(lists)):
                 problem = "States.ALL must appear alone and at end of list"
                 state.report(problem, f"{name}[{number - 1}]/ErrorEquals")
     return common(state, exit) | {"retriers": retriers, "catchers": catchers}

@@ -20,8 +20,8 @@ NOT_IN_A_NAME = re.compile(
     r"""[\s<>{}\[\]?*"#%\\^|~`$&,;:/\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\U0010ffff]"""
 )
 STATUSES = ["SUCCEEDED", "TIMED_OUT", "PENDING_REDRIVE", "ABORTED", "FAILED", "RUNNING"]
-TYPES = {"string": str, "integer": int, "long": int, "float": int | float, "boolean": bool}
-TYPES |= {"list": list, "structure": dict}
+TYPES: dict[str, Any] = {"string": str, "integer": int, "long": int, "float": int | float}
+TYPES |= {"boolean": bool, "list": list, "structure": dict}
 PAGE_SIZE = 100
 
 

@@ -72,7 +72,8 @@ class Trial(Execution):
         self.cursor.variables = mocks.json_in(request.get("variables", "{}"), "Variables")
         if not isinstance(self.cursor.variables, dict):
             raise invalid("Variables must be a JSON object")
-        self._mock, self._settings = request.get("mock"), request.get("stateConfiguration", {})
+        self._mock = request.get("mock", {})
+        self._settings = request.get("stateConfiguration", {})
         self._context = mocks.context_in(request, state) if "context" in request else None
         self._visit = Visit(self.cursor, state)
         self._inspected: dict[str, Any] = {}

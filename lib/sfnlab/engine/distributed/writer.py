@@ -25,7 +25,7 @@ class Writer:
     def __init__(self, visit: Visit, state: Map) -> None:
         self._config = state.writer or ResultWriter(None, "COMPACT", "JSON")
         arguments = self._config.arguments
-        self._place = arguments(visit.effective, visit) if arguments else None
+        self._place: Any = arguments(visit.effective, visit) if arguments else None
 
     async def write(self, run: MapRun) -> str:
         """Returns the state's result."""

@@ -58,7 +58,9 @@ async def answer(attempt: Attempt) -> str:
     text = await attempt.elsewhere(
         lambda: work(attempt),
         may_wait,
-        if_unwanted=lambda text: call.pattern == "sync" and jobs.stop(attempt, loads(text)),
+        if_unwanted=lambda text: (
+            jobs.stop(attempt, loads(text)) if call.pattern == "sync" else None
+        ),
     )
     if call.pattern == "request-response":
         return text

@@ -1,7 +1,7 @@
 """What happens when a vendor's report disagrees with what the pipeline has acted on.
 
 Webhooks can come in any order, so the report only raises the question. The vendor's API answers it.
-That API can lag behind its webhooks, so it is asked once more, later, unless a person has been told.
+That API can lag behind its webhooks, so it is asked again later, unless a person has been told.
 """
 
 from dataclasses import dataclass

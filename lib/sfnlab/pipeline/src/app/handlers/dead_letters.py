@@ -23,9 +23,9 @@ def tie_up(record: Json) -> None:
     match None if source == os.environ["ENTRY_QUEUE_ARN"] else json.loads(body):
         case {"taskToken": _}:
             callbacks().dead_letter(Task.parse(body))
-        case {"disputed": reference} as dispute:
+        case {"disputed": reference, **rest}:
             age = time.time() - int(attributes["SentTimestamp"]) / 1000
-            disputes().settle(reference, age > PATIENCE_SECONDS, "secondLook" in dispute)
+            disputes().settle(reference, age > PATIENCE_SECONDS, "secondLook" in rest)
         case {"detail": {"executionArn": arn}}:
             _broke_off(arn)
         case _:

@@ -1,8 +1,4 @@
-"""What stock LocalStack has right, or more than one of our plugins gives.
-
-No single correction can be taken out to make these fail. Where a test names no evidence, it is the
-developer guide's "Handling errors" and "Task" pages.
-"""
+"""Where a test names no evidence, it is the developer guide's "Handling errors" and "Task"."""
 
 import pytest
 
@@ -28,7 +24,7 @@ def test_states_all_catches_a_result_that_is_too_large(lab, deploy):
 def test_a_heartbeat_brings_no_timeout_with_it(lab, sfn, queue):
     execution = run(lab, chain(callback(queue, HeartbeatSeconds=600)))
     token = lab.receive(queue)["token"]
-    lab.skip("5m")  # LocalStack's own default is 60 s
+    lab.skip("5m")  # the specification's default is 60 s
     assert execution.status == "RUNNING"
     sfn.send_task_heartbeat(taskToken=token)
 
