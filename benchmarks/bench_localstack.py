@@ -1,8 +1,8 @@
-"""Times our LocalStack beside MiniStack and beside itself untuned, and measures its memory."""
+"""Times our LocalStack, alone and beside MiniStack, and measures its memory."""
 
 import contextlib
 import json
-import os
+import math
 import statistics
 import sys
 import time
@@ -10,13 +10,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import ministack_peer
 import psutil
+import workflow_shapes
 
 from sfnlab.emulator import process
 from sfnlab.workshop import Lesson
 from sfnlab.workshop.deployment import Pipeline
 from sfnlab.workshop.waiting import wait_for
 
-UNTUNED = "tuning,triggers"
 ROUNDS = 5
 RESUMER = """
 import json, boto3
@@ -28,8 +28,7 @@ def handler(event, context):
 
 
 @contextlib.contextmanager
-def fresh_lab(without=""):
-    os.environ["SFNLAB_WITHOUT"] = without
+def fresh_lab():
     lab = Lesson("b")
     try:
         yield lab
@@ -133,12 +132,46 @@ def against_ministack():
     ours, theirs = map(statistics.median, zip(*rounds, strict=True))
     figure = f"{ours:.2f} s; MiniStack {theirs:.2f} s; {ours / theirs:.2f}x"
     figure += f" (CPU each: {cpu[0]:.1f} and {cpu[1]:.1f} ms)"
-    yield report("200 callbacks from 8 threads", figure, "< 1.25x", ours / theirs < 1.25)
+    yield report("200 callbacks from 8 threads", figure, "<= 1x", ours <= theirs)
 
 
-def trigger_hop(without):
+def runner(sfn, name, shape):
+    """Gives a function that runs the shape once, and returns its time."""
+    machine = sfn.create_state_machine(
+        name=name, definition=json.dumps(shape.definition), roleArn=Lesson.role
+    )["stateMachineArn"]
+    given = json.dumps(shape.input)
+
+    def run():
+        began = time.perf_counter()
+        arn = sfn.start_execution(stateMachineArn=machine, input=given)["executionArn"]
+        while (seen := sfn.describe_execution(executionArn=arn))["status"] == "RUNNING":
+            time.sleep(0.01)
+        seconds = time.perf_counter() - began
+        return seconds if json.loads(seen.get("output", "null")) == shape.output else math.nan
+
+    return run
+
+
+def shapes():
+    """A side whose output is wrong has NaN for its time, which meets no target."""
+    with fresh_lab() as lab, ministack_peer.running() as (_, peer_client):
+        for number, (label, shape) in enumerate(workflow_shapes.SHAPES.items()):
+            clients = [lab.client] if shape.most_seconds else [lab.client, peer_client]
+            sides = [runner(each("stepfunctions"), f"shape-{number}", shape) for each in clients]
+            rounds = [[side() for side in sides] for _ in range(ROUNDS + 1)][1:]
+            ours, *peer = map(statistics.median, zip(*rounds, strict=True))
+            if shape.most_seconds:
+                limit = shape.most_seconds
+                yield report(label, f"{ours:.3f} s", f"<= {limit} s", ours <= limit)
+            else:
+                figure = f"{ours:.3f} s; MiniStack {peer[0]:.3f} s; {ours / peer[0]:.2f}x"
+                yield report(label, figure, f"<= {shape.share}x", ours <= shape.share * peer[0])
+
+
+def trigger_hop():
     """From the state's call to SQS until its TaskSucceeded, by the history's own clock."""
-    with fresh_lab(without) as lab:
+    with fresh_lab() as lab:
         callbacks = Callbacks(lab.client)
         lab.handlers["resumer"] = RESUMER
         lab.client("lambda").create_event_source_mapping(
@@ -154,25 +187,18 @@ def trigger_hop(without):
         return statistics.median([hop() for _ in range(8)][1:])
 
 
-def first_execution(without):
+def first_execution():
     began = time.perf_counter()
-    with fresh_lab(without) as lab:
+    with fresh_lab() as lab:
         definition = {"StartAt": "Go", "States": {"Go": {"Type": "Pass", "End": True}}}
         assert lab.start(lab.state_machine("first", definition)).wait().status == "SUCCEEDED"
         return time.perf_counter() - began
 
 
-def against_untuned():
-    def start_up(without):
-        return statistics.median(first_execution(without) for _ in range(3))
-
-    for label, measure, goal in [
-        ("queue to Lambda to workflow", trigger_hop, 8),
-        ("start to first execution", start_up, 1.5),
-    ]:
-        ours, untuned = measure(""), measure(UNTUNED)
-        figure = f"{ours:.3f} s; untuned {untuned:.3f} s; {untuned / ours:.1f}x"
-        yield report(label, figure, f"> {goal}x", untuned / ours > goal)
+def delays():
+    hop, start = trigger_hop(), statistics.median(first_execution() for _ in range(3))
+    yield report("queue to Lambda to workflow", f"{hop * 1000:.0f} ms", "< 100 ms", hop < 0.1)
+    yield report("start to first execution", f"{start:.2f} s", "<= 1.04 s", start <= 1.04)
 
 
 def idle(seconds=10):
@@ -190,12 +216,12 @@ def at_scale():
     with fresh_lab() as lab:
         callbacks = Callbacks(lab.client)
         few = statistics.median(timed(callbacks.resume, callbacks.pause(200)) for _ in range(3))
-        paused = callbacks.pause(2000)
+        paused = callbacks.pause(20_000)
         used = megabytes(lab.connection.pid)
         many = [timed(callbacks.resume, paused[start : start + 200]) for start in (0, 200, 400)]
     growth = statistics.median(many) / few
-    yield report("2,000 paused executions", f"{used:.0f} MB", "< 1500 MB", used < 1500)
-    yield report("a resume among 2,000, against 200", f"{growth:.2f}x", "< 1.25x", growth < 1.25)
+    yield report("20,000 paused executions", f"{used:.0f} MB", "< 400 MB", used < 400)
+    yield report("a resume among 20,000, against 200", f"{growth:.2f}x", "< 1.25x", growth < 1.25)
 
 
 def memory_kept():
@@ -215,6 +241,6 @@ def memory_kept():
 
 
 if __name__ == "__main__":
-    parts = against_ministack, against_untuned, idle, at_scale, memory_kept
+    parts = against_ministack, shapes, delays, idle, at_scale, memory_kept
     chosen = [part for part in parts if part.__name__ in sys.argv[1:]] or parts
     sys.exit(0 if all([is_met for part in chosen for is_met in part()]) else 1)  # noqa: C419

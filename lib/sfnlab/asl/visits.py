@@ -1,5 +1,6 @@
 """Folds a history's flat list of events into one record for each time a state was entered."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -14,7 +15,8 @@ ENDINGS: dict[str, Outcome] = {
     "ExecutionTimedOut": "timed out",
     "ExecutionAborted": "aborted",
 }
-ATTEMPT_BEGINS = re.compile(r"(Task|LambdaFunction|Activity)Scheduled|(Map|Parallel)StateStarted")
+CALL_BEGINS = re.compile(r"(Task|LambdaFunction|Activity)Scheduled")
+ATTEMPT_BEGINS = re.compile(rf"{CALL_BEGINS.pattern}|(Map|Parallel)StateStarted|MapRunRedriven")
 ATTEMPT_ENDS = re.compile(
     r"(?:Task|LambdaFunction|Activity|MapState|ParallelState)(?:Schedule|Start|Submit)?"
     r"(Succeeded|Failed|TimedOut)"
@@ -87,6 +89,10 @@ def visits(events: Iterable[Event]) -> list[Visit]:
             found.append(_enter(event, before))
             running.append(found[-1])
             owner: Visit | None = found[-1]
+        elif kind == "ExecutionRedriven":
+            running = _reopen(found)
+            owners[event["id"]] = next((v for v in reversed(found) if not v.parent), None)
+            continue
         elif kind.startswith("Execution"):
             owners[event["id"]] = before
             if kind in ENDINGS:
@@ -99,6 +105,22 @@ def visits(events: Iterable[Event]) -> list[Visit]:
             owner.events.append(event)
             _apply(event, owner, running)
     return found
+
+
+def _reopen(found: list[Visit]) -> list[Visit]:
+    """A redrive goes on with each visit that had no exit. A Fail state is entered anew."""
+    reopened: dict[Visit, float] = {}  # with the event that began its last attempt
+    for visit in found:
+        has_exited = visit.ended and visit.ended["type"].endswith("StateExited")
+        is_current = not visit.parent or visit.entered["id"] > reopened.get(visit.parent, math.inf)
+        if is_current and not has_exited and visit.kind != "Fail":
+            visit.ended = None
+            last = visit.attempts[-1] if visit.attempts else Attempt(visit.entered)
+            reopened[visit] = last.began["id"]
+            has_map_run = any(event["type"] == "MapRunStarted" for event in visit.events)
+            if visit.kind != "Task" and not has_map_run:  # Those two begin a new attempt.
+                last.ended, last.outcome = None, "running"
+    return list(reopened)
 
 
 def _enter(event: Event, before: Visit | None) -> Visit:
@@ -119,6 +141,10 @@ def _owner(event: Event, before: Visit | None, running: list[Visit]) -> Visit | 
         if ATTEMPT_ENDS.fullmatch(kind):
             containers = [v for v in containers if not (v.attempts and v.attempts[-1].ended)]
         return next((visit for visit in containers if not visit.ended), before)
+    if before and before.kind != "Task" and CALL_BEGINS.fullmatch(kind):
+        # AWS does not say what a redriven branch's first event points at.
+        redriven = (v for v in running if v.kind == "Task" and v.attempts and v.attempts[-1].ended)
+        return next(redriven, before)
     return before
 
 
@@ -127,10 +153,6 @@ def _apply(event: Event, visit: Visit, running: list[Visit]) -> None:
     if ATTEMPT_BEGINS.fullmatch(kind):
         _interrupt(running, event, "aborted", inside=visit)
         visit.attempts.append(Attempt(event))
-        for redriven in visit.lineage():
-            if redriven.ended:
-                redriven.ended = None
-                running.append(redriven)
     if kind in ("TaskSubmitted", "ActivityScheduled") and visit.attempts:
         visit.attempts[-1].submitted, visit.attempts[-1].outcome = event, "waiting"
     elif (match := ATTEMPT_ENDS.fullmatch(kind)) and visit.attempts:

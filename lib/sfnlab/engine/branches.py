@@ -85,11 +85,14 @@ async def _run_all(visit: Visit, width: int) -> Any:
 async def _lane(visit: Visit, waiting: Iterator[tuple[int, Cursor]], previous: int) -> None:
     branches, outer, is_map = visit.inner, visit.cursor, type(visit.state) is Map
     for index, cursor in waiting:
-        branches.open[index], cursor.last = cursor, previous
+        branches.open[index] = cursor
         details = {"name": visit.state.name, "index": index}
         try:
             if is_map:
-                cursor.record("MapIterationStarted", details)
+                previous = visit.execution.history.add("MapIterationStarted", previous, details)
+            # A redriven branch goes on from its own last event, which says whose events follow.
+            cursor.last = cursor.last or previous
+            if is_map:
                 await give_way()
             await interpreter.run(cursor)
         except Exception:
