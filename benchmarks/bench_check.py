@@ -24,7 +24,7 @@ def definition(jobs: int) -> dict:
         states |= {
             f"Start {n}": task("glue:startJobRun", f"Wait {n}"),
             f"Wait {n}": {"Type": "Wait", "Seconds": 5, "Next": f"Ask {n}"},
-            f"Ask {n}": task("aws-sdk:glue:getJobRun", f"Done? {n}"),
+            f"Ask {n}": task("aws-sdk:glue:getJobRun", f"Done? {n}", RunId="run"),
             f"Done? {n}": {"Type": "Choice", "Choices": [done], "Default": f"Wait {n}"},
         }
     return {"StartAt": "Start 0", "States": states}
@@ -41,8 +41,9 @@ def tangle(size: int) -> dict:
     return {"StartAt": "0", "States": states}
 
 
-def task(api: str, following: str) -> dict:
-    return {"Type": "Task", "Resource": f"arn:aws:states:::{api}", "Next": following}
+def task(api: str, following: str, **more: str) -> dict:
+    resource, given = f"arn:aws:states:::{api}", {"JobName": "job"} | more
+    return {"Type": "Task", "Resource": resource, "Parameters": given, "Next": following}
 
 
 def full_history() -> dict:

@@ -7,12 +7,11 @@ first runs, and no package registry has it.
 import statistics
 import sys
 
-from bench_localstack import UNTUNED, Callbacks, fresh_lab, report, timed
+from bench_localstack import Callbacks, fresh_lab, report, timed
 
 from sfnlab.workshop.deployment import Pipeline
 
 POLLS = 1000
-BEFORE_THE_CLOCK_MS = 9  # what a poll cost besides its wait, on the machine of docs/benchmarks.md
 
 
 def a_weeks_timeout():
@@ -33,8 +32,8 @@ def an_idle_month():
     return report("a month, pipeline deployed and idle", f"{seconds:.3f} s", "< 1 s", seconds < 1)
 
 
-def milliseconds_a_poll(without):
-    with fresh_lab(without) as lab:
+def milliseconds_a_poll():
+    with fresh_lab() as lab:
         lab.handlers["check"] = "def handler(left, context):\n    print(left)\n    return left - 1"
         again = {"Variable": "$", "NumericGreaterThan": 0, "Next": "Wait"}
         states = {
@@ -60,10 +59,8 @@ def milliseconds_a_poll(without):
 
 
 def a_polling_loop():
-    ours, untuned = milliseconds_a_poll(""), milliseconds_a_poll(UNTUNED)
-    goal = BEFORE_THE_CLOCK_MS / 3
-    figure = f"{ours:.2f} ms; untuned {untuned:.2f} ms; {untuned / ours:.1f}x"
-    return report("a Wait, Lambda, Choice poll", figure, f"< {goal:g} ms", ours < goal)
+    ours = milliseconds_a_poll()
+    return report("a Wait, Lambda, Choice poll", f"{ours:.2f} ms", "<= 0.88 ms", ours <= 0.88)
 
 
 if __name__ == "__main__":

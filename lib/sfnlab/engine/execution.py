@@ -158,18 +158,19 @@ class Execution:
         now = self.scheduler.now()
         due = now + EXPRESS_SECONDS if self.is_express else self.started + YEAR
         due = min(due, now + self._timeout) if self._timeout else due
-        self._cancel_timeout = self.scheduler.call_at(
-            due, lambda: self._end("TIMED_OUT", TimedOut())
-        )
+        self._cancel_timeout = self.scheduler.call_at(due, self._time_out)
         self._fiber = Fiber(self.scheduler, self.script(), self._on_end)
         self.machine.running.add(self)
         self._announce()
+
+    def _time_out(self) -> None:
+        self._end("TIMED_OUT", TimedOut())
 
     def _on_end(self, error: Exception | None) -> None:
         if error is None or isinstance(error, Failure):
             self._end("FAILED" if error else "SUCCEEDED", error and error.with_traceback(None))
         elif isinstance(error, _OutOfTime):
-            self._end("TIMED_OUT", TimedOut())
+            self._time_out()
         else:
             logging.getLogger(__name__).error("%s broke the engine", self.arn, exc_info=error)
             cause = "This is a fault in sfnlab, and not in the workflow. Its log has the details."

@@ -78,6 +78,24 @@ class Fiber:
         self._on_end(error)
 
 
+class _Timer:
+    """Every paused execution has one or two, and closures would take several times the room."""
+
+    __slots__ = "_action", "_cancel", "_scheduler"
+
+    def __init__(self, scheduler: Scheduler, due: float, action: Action) -> None:
+        self._scheduler = scheduler
+        self._action: Action | None = action
+        self._cancel = scheduler.clock.call_at(due, self)
+
+    def __call__(self) -> None:
+        self._scheduler.post(lambda: self._action and self._action())
+
+    def cancel(self) -> None:
+        self._action = None
+        self._cancel()
+
+
 class Scheduler:
     current: Fiber
 
@@ -111,9 +129,7 @@ class Scheduler:
 
     def call_at(self, due: float, action: Action) -> Action:
         """As the clock's, except that the action runs here, and never after it is cancelled."""
-        pending = [action]
-        cancel = self.clock.call_at(due, lambda: self.post(lambda: pending and pending[0]()))
-        return lambda: (pending.clear(), cancel())  # type: ignore[func-returns-value]
+        return _Timer(self, due, action).cancel
 
     async def sleep_until(self, due: float) -> None:
         fiber, is_due = self.current, due <= self.now()

@@ -1,9 +1,10 @@
 """One attempt at a Task: its events, its token and its two timeouts. The world answers it."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Any
 
+from sfnlab.asl.integration import Integration
 from sfnlab.asl.language.failures import Failure, Fatal, Runtime, TimedOut
 from sfnlab.asl.language.json_text import MAX_PAYLOAD_BYTES, loads, size
 from sfnlab.asl.language.model import Task
@@ -13,8 +14,15 @@ from sfnlab.engine.visit import Visit, over_the_limit
 from sfnlab.engine.world import Caller
 
 
-async def attempt(visit: Visit, state: Task) -> Any:
-    return await Attempt(visit, state).run()
+def attempt(visit: Visit, state: Task) -> Awaitable[Any]:
+    return Attempt(visit, state).run()
+
+
+@functools.lru_cache(maxsize=1024)
+def _resource_of(call: Integration) -> dict[str, str]:
+    """What each of its events says. An activity's and a function's say nothing."""
+    service = "aws-sdk:" * call.sdk + call.service
+    return {"resourceType": service, "resource": call.action + call.suffix} if call.action else {}
 
 
 class Attempt:
@@ -41,14 +49,8 @@ class Attempt:
         self.request = request_for(state, self.arguments)
         """The arguments, as boto3 takes them."""
         self.caller = self._caller(data)
-        self._kind, self._resource = "Task", {}
-        if self.call.action:
-            service = "aws-sdk:" * self.call.sdk + self.call.service
-            self._resource = {
-                "resourceType": service,
-                "resource": self.call.action + self.call.suffix,
-            }
-        else:
+        self._kind, self._resource = "Task", _resource_of(self.call)
+        if not self._resource:
             self._kind = "Activity" if self.call.pattern == "activity" else "LambdaFunction"
 
     async def run(self) -> Any:
@@ -89,7 +91,7 @@ class Attempt:
         """The timeout counts from here."""
         self._record("Started", details)
         if self._timeout:
-            self._cancel_timeout = self._fail_in(self._timeout, TimedOut())
+            self._cancel_timeout = self._call_in(self._timeout, self._time_out)
 
     async def start(self) -> None:
         """For all but an activity, which waits between the two."""
@@ -122,7 +124,7 @@ class Attempt:
 
     def expect_heartbeat(self) -> None:
         if self._heartbeat:
-            self._cancel_heartbeat = self._fail_in(self._heartbeat, TimedOut(missed_heartbeat=True))
+            self._cancel_heartbeat = self._call_in(self._heartbeat, self._miss_heartbeat)
 
     def heartbeat(self) -> None:
         if self._cancel_heartbeat:
@@ -151,12 +153,15 @@ class Attempt:
             raise self.reply
         return self.reply
 
-    def _fail_in(self, seconds: int, failure: Failure) -> Action:
-        def fail() -> None:
-            self.engine.tokens.open.pop(self.token or "", None)
-            self._fiber.interrupt(failure)
+    def _call_in(self, seconds: int, action: Action) -> Action:
+        return self.engine.scheduler.call_at(self.visit.now + seconds, action)
 
-        return self.engine.scheduler.call_at(self.visit.now + seconds, fail)
+    def _time_out(self, missed_heartbeat: bool = False) -> None:
+        self.engine.tokens.open.pop(self.token or "", None)
+        self._fiber.interrupt(TimedOut(missed_heartbeat=missed_heartbeat))
+
+    def _miss_heartbeat(self) -> None:
+        self._time_out(missed_heartbeat=True)
 
     def _caller(self, data: Any) -> Caller:
         caller = self.execution.caller
@@ -168,6 +173,6 @@ class Attempt:
         return caller._replace(account=role.split(":")[4], role=role)
 
     def _record(self, ending: str, details: dict[str, Any]) -> None:
-        details = self._resource | details
+        details = self._resource | details if details else self._resource
         has_none = self._kind + ending == "LambdaFunctionStarted"
         self.visit.cursor.record(self._kind + ending, None if has_none else details)

@@ -1,5 +1,6 @@
 """All that the engine knows of anything but time. This world has no AWS in it: override it."""
 
+from collections.abc import Awaitable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sfnlab.asl.language.failures import NotSupported
@@ -25,7 +26,7 @@ class Reply(NamedTuple):
 
 
 class World:
-    async def answer(self, attempt: Attempt) -> str:
+    def answer(self, attempt: Attempt) -> Awaitable[str]:
         """Gives a Task's result as JSON, or raises a Failure. It first calls `attempt.start`."""
         raise NotSupported(attempt.state.resource)
 

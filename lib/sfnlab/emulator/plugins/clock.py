@@ -78,7 +78,7 @@ def _note_timer(due: float) -> None:
 
 
 def _rest_if_long(seconds: float) -> None:
-    """A loop that sleeps for a second, as GetActivityTask's does, is waiting and not working."""
+    """A thread that sleeps for a second is waiting and not working."""
     if seconds < LONG_SLEEP_SECONDS:
         _sleep(seconds)
     else:

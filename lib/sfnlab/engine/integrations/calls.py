@@ -64,6 +64,8 @@ async def answer(attempt: Attempt) -> str:
     )
     if call.pattern == "request-response":
         return text
+    if call.pattern != "sync":  # It may wait for a year, and the history has these as text.
+        attempt.request = attempt.arguments = attempt.visit.arguments = None
     attempt.submitted(text)
     attempt.expect_heartbeat()
     return await (jobs.wait(attempt, loads(text)) if call.pattern == "sync" else attempt.callback())

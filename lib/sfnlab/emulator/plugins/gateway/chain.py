@@ -33,8 +33,17 @@ NOT_NEEDED = [
     handlers.serve_edge_router_rules,
     handlers.parse_pre_signed_url_request,
 ]
+
+
+def _nothing_to_parse(_chain: Any, context: Any, response: Any) -> None:
+    """Or LocalStack builds a parser to read its own empty answer."""
+    if response.status_code == 200 and context.operation and not context.operation.output_shape:
+        context.service_response = context.service_response or {"ResponseMetadata": {}}
+
+
 AFTERWARDS = [
     handlers.modify_service_response,
+    _nothing_to_parse,
     handlers.parse_service_response,
     handlers.run_custom_response_handlers,
 ]

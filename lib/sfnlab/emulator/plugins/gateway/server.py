@@ -85,7 +85,7 @@ class Connection(socketserver.StreamRequestHandler):
                 raise ValueError
         environ["wsgi.input"] = io.BytesIO(self._body(environ))
         request = Request.__new__(Request)  # its own constructor would make up an environment
-        WsgiRequest.__init__(request, environ)
+        WsgiRequest.__init__(request, environ, populate_request=False)  # or it would be a cycle
         request.headers = Headers()  # in their own order and case, and open to change
         request.headers._list = fields
         return request

@@ -5,7 +5,7 @@ The record feeds the metered benchmark, the explorer and a request's journey.
 
 import collections
 import time
-from typing import Any
+from typing import Any, NamedTuple
 
 from localstack.services.edge import ROUTER
 
@@ -18,7 +18,24 @@ from sfnlab.engine.tokens import TOKEN_START
 # A notebook, API Gateway or EventBridge has no role. Its calls are kept if they move a request on.
 MOVES = ("SendMessage", "SendMessageBatch", "StartExecution", "StopExecution", "Invoke", "SendTask")
 RULES = "EventBridge"
-RECORD: collections.deque[tuple[dict[str, Any], Subject]] = collections.deque(maxlen=100_000)
+
+
+class Call(NamedTuple):
+    time: float
+    began: float
+    caller: str
+    role: str
+    service: str
+    operation: str
+    resources: tuple[str, ...]
+    error: str | None
+    by_code: bool
+    sent_token: bool
+    got_token: bool
+    fault: str | None
+
+
+RECORD: collections.deque[tuple[Call, Subject]] = collections.deque(maxlen=100_000)
 
 
 def forget() -> None:
@@ -52,26 +69,26 @@ def record(_chain: Any, context: Any, _: Any) -> None:
     if context.operation.name == "ReceiveMessage":
         messages = (context.service_response or {}).get("Messages") or []
         subject = Subject(" ".join(each["Body"][:KEPT_CHARACTERS] for each in messages), "")
-    call = {
-        "time": (now := time.time()),
-        "began": getattr(context, "sfnlab_began", now),
-        "caller": caller.name,
-        "role": caller.role,
-        "service": context.service.service_name,
-        "operation": context.operation.name,
-        "resources": list(resources_of(context)),
-        "error": getattr(context.service_exception, "code", None),
-        "by_code": bool(caller.process),
-        "sent_token": subject.has_token,
-        "got_token": TOKEN_START in answer,
-        "fault": faults.fault_in(context),
-    }
+    call = Call(
+        time=(now := time.time()),
+        began=getattr(context, "sfnlab_began", now),
+        caller=caller.name,
+        role=caller.role,
+        service=context.service.service_name,
+        operation=context.operation.name,
+        resources=tuple(resources_of(context)),
+        error=getattr(context.service_exception, "code", None),
+        by_code=bool(caller.process),
+        sent_token=subject.has_token,
+        got_token=TOKEN_START in answer,
+        fault=faults.fault_in(context),
+    )
     RECORD.append((call, subject))
 
 
-def _was_made_by(prefix: str, call: dict[str, Any]) -> bool:
-    is_deployed = call["caller"] == RULES or (call["role"] and call["caller"].startswith(prefix))
-    return bool(is_deployed) and call["fault"] != "crash before"
+def _was_made_by(prefix: str, call: Call) -> bool:
+    is_deployed = call.caller == RULES or (call.role and call.caller.startswith(prefix))
+    return bool(is_deployed) and call.fault != "crash before"
 
 
 def _list(request: Any) -> dict[str, Any]:
@@ -82,7 +99,7 @@ def _list(request: Any) -> dict[str, Any]:
     prefix, about, topics = map(request.json.get, ("prefix", "about", "topics"))
     return {
         "calls": [
-            call | ({"topic": subject.topic(topics)} if topics else {})
+            call._asdict() | ({"topic": subject.topic(topics)} if topics else {})
             for call, subject in RECORD.copy()
             if (subject.is_about(about) if about else _was_made_by(prefix or "", call))
         ]

@@ -12,7 +12,7 @@ from localstack.utils.threads import TMP_THREADS
 from sfnlab.emulator.plugins.stepfunctions.provider import ENGINE
 
 ON_FORGET: list[Callable[[], None]] = []
-WORTH_COLLECTING = 20_000  # history events. Collecting takes a fifth of a second
+WORTH_COLLECTING = 5_000  # history events. Collecting takes a fifth of a second
 
 
 def _forget(_request: Any) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sfnlab.emulator.plugins.children import CHILDREN
 from sfnlab.emulator.plugins.gateway.identity import Caller
-from sfnlab.engine.tokens import TOKEN_START
+from sfnlab.engine.tokens import FORM, TOKEN_START
 
 KEPT_CHARACTERS = 3000
 
@@ -46,7 +46,8 @@ def subject_of(context: Any, caller: Caller) -> Subject:
         return known  # type: ignore[no-any-return]
     is_object = context.service.service_name == "s3"
     text = context.request.path if is_object else str(parameters_of(context))
-    has_token = TOKEN_START in text
+    if has_token := TOKEN_START in text:
+        text = FORM.sub("", text)  # It is long, and names nothing.
     if len(text) > KEPT_CHARACTERS:
         text = text[: KEPT_CHARACTERS // 2] + text[-KEPT_CHARACTERS // 2 :]
     event = ""

@@ -13,6 +13,7 @@ import queue
 import threading
 import time
 import traceback
+import types
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -79,7 +80,7 @@ class Timers:
         with _lock:
             heapq.heappush(self._heap, entry)
         self.on_added(due)
-        return lambda: self._cancel(entry)
+        return types.MethodType(self._cancel, entry)  # a quarter of the size of a closure
 
     def next_due(self) -> float:
         with _lock:

@@ -3,12 +3,14 @@
 import contextlib
 import functools
 import http.client
+from collections.abc import Awaitable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from botocore import xform_name
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
+from botocore.handlers import set_list_objects_encoding_type_url
 from localstack.aws.connect import connect_to
 
 from sfnlab.asl.language.failures import Failure
@@ -49,8 +51,8 @@ class LocalWorld(World):
         self._workers = {False: ThreadPoolExecutor(4), True: ThreadPoolExecutor(1000)}
         self._in_order = ThreadPoolExecutor(1)
 
-    async def answer(self, attempt: Attempt) -> str:
-        return await (stand_ins.answer if stand_ins.has_one(attempt) else calls.answer)(attempt)
+    def answer(self, attempt: Attempt) -> Awaitable[str]:
+        return (stand_ins.answer if stand_ins.has_one(attempt) else calls.answer)(attempt)
 
     def call(self, caller: Caller, operation: Any, request: dict[str, Any]) -> dict[str, Any]:
         client = _client(caller, operation.service_model.service_name)
@@ -117,4 +119,9 @@ def _client(caller: Caller, service: str) -> Any:
     credentials = {"aws_access_key_id": caller.account}
     if caller.role:
         credentials = identity.Caller(caller.role, caller.machine).credentials()
-    return connect_to(**credentials, region_name=caller.region, config=CONFIG).get_client(service)
+    client = connect_to(**credentials, region_name=caller.region, config=CONFIG).get_client(service)
+    if service == "s3":  # botocore asks for encoded keys, which would show in a listing's result.
+        for listing in "ListObjects", "ListObjectsV2", "ListObjectVersions":
+            event = f"before-parameter-build.s3.{listing}"
+            client.meta.events.unregister(event, set_list_objects_encoding_type_url)
+    return client
