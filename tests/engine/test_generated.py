@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from engine.events import events_of
 from sfnlab.asl.language.compiler import diagnose
 from sfnlab.asl.language.failures import Failure
+from sfnlab.asl.visits import ENDINGS
 from sfnlab.engine.simulation import Simulation
 from sfnlab.engine.world import World
 
@@ -156,7 +157,7 @@ def check_links(events):
                 previous = events[previous - 1]["previousEventId"]
             assert previous in open_states
             open_states.remove(previous)
-    assert events[-1]["type"] in ("ExecutionSucceeded", "ExecutionFailed", "ExecutionTimedOut")
+    assert events[-1]["type"] in ENDINGS
 
 
 def _breaks_the_chain(event):

@@ -13,10 +13,11 @@ from rolo.gateway import HandlerChain
 from sfnlab.emulator.plugins.gateway import guard, own_calls, required, unsupported  # noqa: F401
 from sfnlab.emulator.plugins.iam import enforcement
 from sfnlab.emulator.plugins.instruments import calls, faults, leftovers, skipping  # noqa: F401
-from sfnlab.emulator.plugins.sqs import timers  # noqa: F401
+from sfnlab.emulator.plugins.sqs import limits, timers  # noqa: F401
 
 BEFORE_THE_SERVICE = [
     required.require_fields,
+    limits.check_request,
     enforcement.check_request,
     faults.before_call,
     calls.note_arrival,

@@ -7,6 +7,7 @@ from localstack.utils.patch import patch
 from localstack.utils.scheduler import Scheduler
 
 from sfnlab.emulator.plugins.clock import call_at
+from sfnlab.emulator.plugins.sqs.limits import check_parameter
 
 
 @patch(Scheduler.schedule)
@@ -43,6 +44,7 @@ def _hide(add: Any, queue: Any, message: Any) -> None:
 
 @patch(SqsQueue.update_visibility_timeout)
 def _hide_for_longer(update: Any, queue: Any, receipt_handle: str, visibility_timeout: int) -> None:
+    check_parameter("VisibilityTimeout", visibility_timeout)
     with queue.mutex:
         update(queue, receipt_handle, visibility_timeout)
         _return_at_its_deadline(queue, queue.receipts[receipt_handle])
@@ -54,6 +56,7 @@ def _delete(remove: Any, queue: Any, message: Any) -> None:
 
 
 def _delay(put: Any, queue: Any, *args: Any, **kwargs: Any) -> Any:
+    check_parameter("DelaySeconds", kwargs.get("delay_seconds"))
     message = put(queue, *args, **kwargs)
     if message in queue.delayed:
         _sweep_at(message.created + message.delay_seconds + 1e-6, queue.enqueue_delayed_messages)
