@@ -86,6 +86,23 @@ def test_a_function_that_fails_ends_the_execution(ended, expression, cause):
         ("$parse('[null]')", [None]),
         ("$states.input.nulls.$type($)", ["null", "number"]),
         ("$now()", "2027-01-15T08:00:00.000Z"),
+        # From here on, as JSONata 2.0.6 gives them, which is the version that AWS names.
+        (r"$contains('aab', /(?<f>a)\k<f>[^]/)", True),
+        (r"$contains('12\n', /^\d+$/)", False),
+        (r"$contains('É', /é/i)", True),
+        (r"$replace('café 1', /\W/, '_')", "caf__1"),
+        (r"$replace('é_a-1', /[\W_]/, '')", "a1"),
+        (r"$replace('ab', /a/, 'C:\\new')", "C:\\newb"),
+        (r"$replace('5', /(\d)(x)?/, '$$$1$2$10$0')", "$5505"),
+        (r"$replace('aaa', /a/, 'ba', 2)", "babaa"),
+        (r"$replace('a.b', '.', '$$')", "a$$b"),
+        (r"$replace('x 68F', /(\d+)F/, function($m) { $m.groups[0] & '@' & $m.index })", "x 68@2"),
+        (r"['a b'].$replace(' ', '-')", "a-b"),
+        (r"$split('a1b', /(\d)/)", ["a", "b"]),
+        (r"$match('ab', /a(b)/)", {"match": "ab", "index": 0, "groups": ["b"]}),
+        ("[1 in [true], 1 in [1.0], null in [null], 'a' in 'a']", [False, True, True, True]),
+        ("$distinct([1, true, '1', 1.0, null, null])", [1, True, "1", None]),
+        ("$map(['0x1F', '-1.5', '1e2', '007', true], $number)", [31, -1.5, 100, 7, 1]),
     ],
 )
 def test_jsonata_gives_what_aws_gives(ended, expression, expected):
@@ -93,7 +110,10 @@ def test_jsonata_gives_what_aws_gives(ended, expression, expected):
     assert ended(chain(state), DATA).cursor.value == expected
 
 
-@pytest.mark.parametrize("expression", ["1 / 0", "($f := function($n){1 + $f($n)}; $f(1))"])
+@pytest.mark.parametrize(
+    "expression",
+    ["1 / 0", "$number('1_000')", "$number(null)", "($f := function($n){1 + $f($n)}; $f(1))"],
+)
 def test_jsonata_that_goes_wrong_can_be_caught(ended, expression):
     state = {"Type": "Pass", "QueryLanguage": "JSONata", "Output": f"{{% {expression} %}}"}
     assert ended(inside_a_catcher(state)).cursor.value == "States.ALL"
@@ -163,3 +183,9 @@ def test_a_wait_reads_its_time_as_aws_does(ended, field, value, seconds):
     """ASL-09."""
     execution = ended(chain({"Type": "Wait", field: "$"}), value)
     assert (execution.status, execution.stopped - execution.started) == ("SUCCEEDED", seconds)
+
+
+def test_a_look_behind_that_python_cannot_run_is_not_called_invalid(ended):
+    output = "{% $contains('ab', /(?<=a+)b/) %}"
+    state = {"Type": "Pass", "QueryLanguage": "JSONata", "Output": output}
+    assert "not supported here" in ended(inside_a_catcher(state)).failure.cause

@@ -5,17 +5,18 @@ import hashlib
 import json
 import math
 import random
+import re
 import time
 import uuid
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from jsonata import JException, Jsonata, Parser, Utils
+from jsonata import Functions, JException, Jsonata, Parser, Utils
 
-from sfnlab.asl.language import java
-from sfnlab.asl.language.failures import QueryError
+from sfnlab.asl.language import java, regexes
+from sfnlab.asl.language.failures import NotSupported, QueryError
 from sfnlab.asl.language.intrinsics import HASHES, partition
-from sfnlab.asl.language.json_text import TYPE_NAMES, NotJson, dumps, loads
+from sfnlab.asl.language.json_text import TYPE_NAMES, NotJson, dumps, loads, same
 from sfnlab.asl.language.model import Setting
 
 # AWS allows one second. This library is much slower than the one there.
@@ -27,6 +28,16 @@ PARTS = (
     *("expression", "expressions", "expr", "lhs", "rhs", "lhs_object", "procedure", "arguments"),
     *("body", "condition", "then", "_else"),
 )
+NUMBER = re.compile(
+    r"-?\d+(\.\d+)?([Ee][-+]?\d+)?|0[xX][\da-fA-F]+|0[oO][0-7]+|0[bB][01]+", re.ASCII
+)
+
+
+class _Expression(Jsonata):  # type: ignore[misc]
+    def evaluate_includes_expression(self, item: Any, items: Any) -> bool:
+        """To Python, and so to the library, 1 is in [true]."""
+        listed = items if isinstance(items, list) else [items]
+        return item is not None and any(same(item, each) for each in listed)
 
 
 class Refused(Exception):
@@ -41,7 +52,7 @@ class Query:
     def __init__(self, text: str, field: str, given: str | None) -> None:
         self._text, self._field, self._given = text, field, given
         try:
-            self._expression = Jsonata(text)
+            self._expression = _Expression(text, regexes.Regex)
             nodes = list(_nodes(self._expression.ast, has_item=False))
         except Exception as error:  # The parser raises more than its own kind.
             problem = str(error) if isinstance(error, JException) else "It cannot be parsed."
@@ -68,6 +79,8 @@ class Query:
             result = expression.eval(expression.ast, None, frame)
         except JException as error:
             raise self._threw(f"{error.error}: {error}") from None
+        except NotSupported:
+            raise
         except RecursionError:
             raise self._threw("U1001: Stack overflow error") from None
         except BadArgument as error:
@@ -214,12 +227,43 @@ def _random(seed: float | None = None) -> float:
     return random.random() if seed is None else java.Random(math.floor(seed)).fraction()
 
 
+def _number(value: str | float) -> float:
+    if not isinstance(value, str):
+        return value + 0
+    if not NUMBER.fullmatch(value):
+        raise BadArgument(f"D3030: Unable to cast value to a number: {dumps(value)}")
+    number = int(value, 0) if value[1:2].lower() in ("x", "o", "b") else float(value)
+    return Utils.convert_number(number)  # type: ignore[no-any-return]
+
+
+def _distinct(items: Any) -> Any:
+    if not isinstance(items, list) or len(items) < 2:
+        return items
+    kept = Utils.create_sequence() if isinstance(items, Utils.JList) else []
+    kept.extend({json.dumps(x, sort_keys=True, default=id): x for x in items}.values())
+    return kept
+
+
+def _replace(text: str, pattern: Any, new: Any, most: float | None = None) -> str:
+    if pattern == "" or (most or 0) < 0:
+        raise BadArgument("$replace needs a pattern that is not empty, and no negative limit")
+
+    def call(match: dict[str, Any]) -> str:
+        if not isinstance(result := Functions.func_apply(new, [match]), str):
+            raise BadArgument("D3012: The function given to $replace must return a string")
+        return result
+
+    limit = None if most is None else math.ceil(most)
+    return regexes.replace(text, pattern, new if isinstance(new, str) else call, limit)
+
+
 class _Native(Jsonata.JFunctionCallable):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
+        self._required = function.__code__.co_argcount - len(function.__defaults__ or ())
 
     def call(self, _input: Any, arguments: list[Any]) -> Any:
-        is_undefined = self._function is not _random and any(x is None for x in arguments)
+        is_undefined = any(each is None for each in arguments[: self._required])
         return None if is_undefined else self._function(*arguments)
 
 
@@ -232,6 +276,10 @@ def _functions() -> Any:
         "random": (_random, "<n?:n>"),
         "range": (_range, "<nnn:a>"),
         "uuid": (lambda: str(uuid.uuid4()), "<:s>"),
+        # The library has these, but with Python's rules for numbers, booleans and escapes.
+        "distinct": (_distinct, "<x:x>"),
+        "number": (_number, "<(nsb)-:n>"),
+        "replace": (_replace, "<s-(sf)(sf)n?:s>"),
     }
     frame = Jsonata.Frame(Jsonata.static_frame)
     for name, (function, signature) in added.items():
