@@ -78,7 +78,8 @@ class Query:
         try:
             result = expression.eval(expression.ast, None, frame)
         except JException as error:
-            raise self._threw(f"{error.error}: {error}") from None
+            problem = re.sub(r"(?<=of )Object|Object(?= signature)", "function", str(error))
+            raise self._threw(f"{error.error}: {problem}") from None
         except NotSupported:
             raise
         except RecursionError:

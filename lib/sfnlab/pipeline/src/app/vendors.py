@@ -30,7 +30,9 @@ class VendorUnavailable(Exception):
 
 class VendorApi:
     def __init__(self, vendor_id: str, settings: Json) -> None:
-        self.vendor_id, self.settings = vendor_id, settings
+        # Anyone can sign with a blank key, so no `verify_webhook` is given one.
+        keys = [key for key in settings.get("webhookSecrets") or [] if key]
+        self.vendor_id, self.settings = vendor_id, settings | {"webhookSecrets": keys}
 
     def submit(self, step: Step, wait: Wait) -> Report:
         """Orders the job. This may be called again for the same step, and must order it once."""
@@ -55,8 +57,8 @@ class VendorApi:
 
     def verify_webhook(self, body: str, headers: dict[str, str]) -> bool:
         """Header names are in lower case. Any one secret will do, so that two keys can overlap."""
-        for secret in self.settings.get("webhookSecrets", []):
-            with contextlib.suppress(Exception):  # A key that is mistyped or blank matches nothing.
+        for secret in self.settings["webhookSecrets"]:
+            with contextlib.suppress(Exception):  # A mistyped key matches nothing.
                 Webhook(secret).verify(body, headers, json_parse=False)
                 return True
         return False
