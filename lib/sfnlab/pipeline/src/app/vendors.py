@@ -32,7 +32,8 @@ class VendorApi:
     def __init__(self, vendor_id: str, settings: Json) -> None:
         # Anyone can sign with a blank key, so no `verify_webhook` is given one.
         keys = [key for key in settings.get("webhookSecrets") or [] if key]
-        self.vendor_id, self.settings = vendor_id, settings | {"webhookSecrets": keys}
+        self.vendor_id = vendor_id
+        self.settings: Json = settings | {"webhookSecrets": keys}
 
     def submit(self, step: Step, wait: Wait) -> Report:
         """Orders the job. This may be called again for the same step, and must order it once."""
