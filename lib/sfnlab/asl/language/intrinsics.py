@@ -175,10 +175,13 @@ def _decode(text: str) -> str:
     return base64.b64decode(digits + b"==").decode(errors="replace")
 
 
-def digest(value: Any, algorithm: str) -> str:
-    _require(algorithm in HASHES)
-    data = _bytes(value if isinstance(value, str) else dumps(value))
+def digest(data: bytes, algorithm: str) -> str:
     return hashlib.new(algorithm.replace("-", ""), data).hexdigest()
+
+
+def _hash(value: Any, algorithm: str) -> str:
+    _require(algorithm in HASHES)
+    return digest(_bytes(value if isinstance(value, str) else dumps(value)), algorithm)
 
 
 def _random(start: int, end: int, seed: Any = None) -> int:
@@ -210,7 +213,7 @@ FUNCTIONS = {
     "States.Base64Decode": Function(_decode, (str,)),
     "States.Base64Encode": Function(lambda text: base64.b64encode(_bytes(text)).decode(), (str,)),
     "States.Format": Function(_format, (str,), ANY_NUMBER),
-    "States.Hash": Function(digest, (object, str)),
+    "States.Hash": Function(_hash, (object, str)),
     "States.JsonMerge": Function(_merge, (dict, dict, bool)),
     "States.JsonToString": Function(dumps, (object,)),
     "States.MathAdd": Function(_add, (int, int)),

@@ -1,7 +1,6 @@
 """JSONata expressions, with the functions that AWS adds and the references that it forbids."""
 
 import functools
-import hashlib
 import json
 import math
 import random
@@ -15,7 +14,7 @@ from jsonata import Functions, JException, Jsonata, Parser, Utils
 
 from sfnlab.asl.language import java, regexes
 from sfnlab.asl.language.failures import NotSupported, QueryError
-from sfnlab.asl.language.intrinsics import HASHES, partition
+from sfnlab.asl.language.intrinsics import HASHES, digest, partition
 from sfnlab.asl.language.json_text import TYPE_NAMES, NotJson, dumps, loads, same
 from sfnlab.asl.language.model import Setting
 
@@ -214,7 +213,7 @@ def _range(first: float, last: float, step: float) -> Any:
 def _hash(text: str, algorithm: str) -> str:
     if algorithm not in HASHES:
         raise BadArgument(f"The algorithm of $hash must be one of {', '.join(HASHES)}")
-    return hashlib.new(algorithm.replace("-", ""), text.encode(errors="replace")).hexdigest()
+    return digest(text.encode(errors="replace"), algorithm)
 
 
 def _parse(text: str) -> Any:
